@@ -1,0 +1,67 @@
+# SPDX-License-Identifier: GPL-2.0-only
+# shellcheck shell=bash disable=SC2154
+#
+# The part of tools/vm/run that answers vmctl. A request is one line; the reply
+# is any number of lines, and then "=STATUS".
+
+monitor()
+{
+	# The first two lines are QEMU's banner and its echo of the command.
+	echo "$*" | socat -t 60 - "UNIX:$run/monitor.sock" | tr -d '\r' | sed '1,2d;/^(qemu)/d'
+}
+
+# With GL, only QEMU's window holds the picture.
+grab_window()
+{
+	local id
+
+	id=$(xwininfo -root -tree | awk '/"QEMU/ { print $1 }' | sort | sed -n "$(($1 + 1))p")
+	xwd -silent -nobdrs -id "$id" | xwdtopnm -quiet | pamdepth -quiet 255
+}
+
+# screenshot png|ppm HEAD
+screenshot()
+{
+	local raw=$run/screen.raw
+
+	rm -f "$raw"
+	case $device in
+	ref) echo "ask the reference host for its picture, on its own port" ;;
+	gl) grab_window "$2" >"$raw" ;;
+	*) monitor screendump "$raw" gpu "$2" ;;
+	esac
+	[ -s "$raw" ] || return
+	if [ "$1" = png ]; then
+		pnmtopng -quiet -force "$raw" >"$run/screen.png"
+	else
+		mv "$raw" "$run/screen.ppm"
+	fi
+}
+
+wake_when_asleep()
+{
+	until monitor info status | grep -q suspended; do
+		[ -S "$run/monitor.sock" ] || return
+		sleep 0.5
+	done
+	monitor system_wakeup
+}
+
+serve_guest()
+{
+	local request args
+
+	set +e
+	while read -r request args; do
+		# shellcheck disable=SC2086
+		case $request in
+		monitor) monitor "$args" ;;
+		screenshot) screenshot $args ;;
+		pause) monitor stop && sleep "$args" && monitor cont ;;
+		wake) wake_when_asleep >&2 & ;;
+		status) echo "$args" >"$run/status" ;;
+		*) false ;;
+		esac
+		echo "=$?"
+	done
+}

@@ -1,0 +1,86 @@
+# SPDX-License-Identifier: GPL-2.0-only
+# shellcheck shell=bash disable=SC2034
+#
+# Paths and helpers that the rig's scripts share.
+
+VM_DIR=$(cd "$(dirname "${BASH_SOURCE[0]}")" && pwd -P)
+TOP=${VM_DIR%/tools/vm}
+CACHE=${NEPTUNE_CACHE:-${XDG_CACHE_HOME:-$HOME/.cache}/neptune}
+ROOT=$CACHE/root
+STOCK_KERNELS=(6.12 7.3)
+DEBUG_SERIES=7.3
+
+say()
+{
+	echo "rig: $*" >&2
+}
+
+die()
+{
+	say "$@"
+	exit 2
+}
+
+# need COMMAND PACKAGE
+need()
+{
+	PATH=$PATH:/usr/sbin:/sbin command -v "$1" >/dev/null ||
+		die "$1 is missing: sudo apt-get install $2"
+}
+
+# Print the comment at the top of the calling script.
+usage()
+{
+	sed -n '3,/^$/{/^# shellcheck/d;s/^# \?//p}' "$0"
+}
+
+inside_root()
+{
+	[ -n "${NEPTUNE_IN_ROOT:-}" ]
+}
+
+# An ordinary user becomes root in a user namespace. Packages own files under
+# several ids, so the namespace needs the user's subordinate ids as well.
+become_root()
+{
+	[ "$(id -u)" != 0 ] || return 0
+	need unshare util-linux
+	need newuidmap uidmap
+	unshare --map-root-user --map-auto true 2>/dev/null ||
+		die "cannot make a user namespace: give $(id -un) a range in" \
+		    "/etc/subuid and /etc/subgid, or run this as root"
+	NEPTUNE_CACHE=$CACHE exec unshare --map-root-user --map-auto "$0" "$@"
+}
+
+# Hold a lock until the calling shell, or subshell, exits.
+lock()
+{
+	mkdir -p "$CACHE"
+	exec 9>"$CACHE/$1.lock"
+	flock -n 9 && return
+	say "waiting for another run to finish with $1"
+	flock 9
+}
+
+# The functions below run inside the root.
+
+# kernel_release 6.12|7.3|debug
+kernel_release()
+{
+	if [ "$1" = debug ]; then
+		cat "$CACHE/debug/linux/include/config/kernel.release"
+	else
+		find /boot -name "vmlinuz-$1.*" -printf '%f\n' | sort -V |
+			sed -n '$s/^vmlinuz-//p'
+	fi
+}
+
+# The KDIR for a kernel.
+kernel_dir()
+{
+	if [ "$1" = debug ]; then
+		echo "$CACHE/debug/linux"
+	else
+		echo "/lib/modules/$(kernel_release "$1")/build"
+	fi
+}

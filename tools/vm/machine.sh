@@ -1,0 +1,204 @@
+# SPDX-License-Identifier: GPL-2.0-only
+# shellcheck shell=bash disable=SC2034,SC2154
+#
+# The part of tools/vm/run that turns its options into QEMU's command line,
+# $qemu, and starts the servers that QEMU connects to.
+
+# 1024x768 in 32 bits, from the VGA BIOS.
+VESA_MODE=0x344
+
+kernel_image()
+{
+	if [ "$1" = debug ]; then
+		echo "$CACHE/debug/linux/arch/x86/boot/bzImage"
+	else
+		echo "/boot/vmlinuz-$(kernel_release "$1")"
+	fi
+}
+
+# Nested KVM may open and yet hang a guest. See whether a kernel gets as far as
+# looking for its root, once for each boot of this machine.
+kvm_works()
+(
+	verdict=$CACHE/kvm
+	boot_id=$(</proc/sys/kernel/random/boot_id)
+
+	[ -w /dev/kvm ] || exit 1
+	lock kvm
+	if ! grep -qs "$boot_id" "$verdict"; then
+		say "trying KVM"
+		timeout -s KILL 10 qemu-system-x86_64 -accel kvm -cpu host -M q35 -smp 2 -m 512 \
+			-nodefaults -display none -no-reboot -serial "file:$run/kvm.log" \
+			-kernel "$(kernel_image "${STOCK_KERNELS[0]}")" \
+			-append 'console=ttyS0 quiet panic=-1' || true
+		if grep -qs 'Unable to mount root' "$run/kvm.log"; then
+			echo "$boot_id works"
+		else
+			echo "$boot_id broken"
+		fi >"$verdict"
+	fi 2>/dev/null
+	grep -q works "$verdict"
+)
+
+add_processor()
+{
+	if kvm_works; then
+		qemu+=(-accel kvm -cpu host)
+	else
+		# Five-level paging and "rep movsb" are slow to emulate.
+		qemu+=(-accel tcg -cpu "max,la57=off,erms=off,fsrm=off,fsrs=off")
+	fi
+	qemu+=(-smp "$cpus" -m "$memory"
+	       -object "memory-backend-memfd,id=ram,size=$memory,share=on")
+}
+
+# add_pcie_device SPEC: a device that keeps its state while the guest sleeps,
+# without which virtiofs refuses to suspend.
+add_pcie_device()
+{
+	local port=$((++pcie_ports))
+
+	qemu+=(-device "pcie-root-port,id=port$port,chassis=$port,hotplug=off"
+	       -device "$1,bus=port$port,x-pcie-pm-no-soft-reset=on")
+}
+
+# add_file_system TAG OPTION...
+add_file_system()
+{
+	spawn /usr/libexec/virtiofsd --socket-path "$run/$1.sock" --shared-dir / \
+		--sandbox none --seccomp none --inode-file-handles=never --log-level error \
+		--no-announce-submounts "${@:2}" >"$run/$1.log" 2>&1
+	await "$1" test -S "$run/$1.sock"
+	qemu+=(-chardev "socket,id=$1,path=$run/$1.sock")
+	add_pcie_device "vhost-user-fs-pci,chardev=$1,tag=$1"
+}
+
+# add_port NAME BACKEND
+add_port()
+{
+	qemu+=(-chardev "$2,id=$1" -device "virtserialport,chardev=$1,name=neptune.$1")
+}
+
+start_reference_host()
+{
+	[ -x build/host/neptune-host ] || die "build/host/neptune-host has not been built"
+	# shellcheck disable=SC2086
+	spawn build/host/neptune-host --socket "$run/gpu.sock" --control "$run/host.sock" \
+		$host_args >"$run/host.log" 2>&1
+	host_pid=$!
+	await host test -S "$run/gpu.sock" -a -S "$run/host.sock"
+	qemu+=(-chardev "socket,id=gpu,path=$run/gpu.sock")
+	add_port host "socket,path=$run/host.sock"
+}
+
+# QEMU's window starts in the middle of the screen and grows from there.
+start_xvfb()
+{
+	spawn Xvfb -displayfd 3 -nolisten tcp -screen 0 "$((2 * width))x$((2 * height))x24" \
+		3>"$run/display" >"$run/xvfb.log" 2>&1
+	await xvfb test -s "$run/display"
+	DISPLAY=:$(<"$run/display")
+	export DISPLAY
+}
+
+add_gpu()
+{
+	local width=${resolution%x*} height=${resolution#*x} gpu ui=none
+	local size=xres=$width,yres=$height
+
+	[ -z "$display" ] || ui=sdl
+	case $device in
+	ref)
+		start_reference_host
+		gpu=vhost-user-test-device-pci,chardev=gpu,virtio-id=16
+		gpu+=,num_vqs=2,vq_size=256,config_size=20 ;;
+	gl)
+		[ -n "$display" ] || start_xvfb
+		VK_DRIVER_FILES=$(echo /usr/share/vulkan/icd.d/lvp_icd*.json)
+		export VK_DRIVER_FILES
+		ui=sdl,gl=on
+		gpu=virtio-gpu-gl-pci,$size,blob=true,hostmem=$window,venus=true ;;
+	2d)
+		gpu=virtio-gpu-pci,$size ;;
+	vga)
+		kernel_args="vga=$VESA_MODE $kernel_args"
+		gpu=virtio-vga,$size ;;
+	mmio)
+		qemu+=(-global virtio-mmio.force-legacy=false)
+		gpu=virtio-gpu-device,$size ;;
+	esac
+	qemu+=(-display "$ui" -device "$gpu,id=gpu${device_args:+,$device_args}")
+}
+
+# Copy the modules aside, so that a rebuild does not disturb this guest, and
+# index them with the kernel's own. The index changes only with dependencies.
+stage_modules()
+(
+	mkdir "$run/modules"
+	cp "build/linux-$kernel"/*.ko "$run/modules" 2>/dev/null || [ "$driver" != neptune ] ||
+		die "neptune.ko has not been built for $kernel"
+	key=$(find "$run/modules" -name '*.ko' | sort | xargs -r modinfo -F depends | cksum)
+	index=$CACHE/depmod/$release-${key%% *}
+	tree=$index/lib/modules/$release
+
+	lock "depmod-$release"
+	if [ ! -e "$index/done" ]; then
+		rm -rf "$index"
+		mkdir -p "$tree"
+		cp -r "$run/modules" "$tree/updates"
+		ln -s "/lib/modules/$release"/{kernel,modules.order,modules.builtin{,.modinfo}} "$tree"
+		depmod -b "$index" "$release"
+		touch "$index/done"
+	fi
+	printf 'MODULE_INDEX=%q\n' "$tree" >>"$run/job"
+)
+
+make_initramfs()
+{
+	local dir=$run/initramfs overlay
+
+	mkdir -p "$dir/bin"
+	cp /usr/bin/busybox "$dir/bin"
+	cp "$VM_DIR/guest/initramfs-init" "$dir/init"
+	grep -E '^(TOP|CACHE|RUN)=' "$run/job" >"$dir/paths"
+	overlay=$(modinfo -k "$release" -n overlay)
+	[ ! -e "$overlay" ] || xz -dcf "$overlay" >"$dir/overlay.ko"
+	(cd "$dir" && find . | cpio --quiet -o -H newc) >"$run/initramfs.cpio"
+}
+
+add_kernel()
+{
+	local release
+	# Stalls of a busy machine under the guest are not the guest's bugs.
+	local args="console=ttyS0 loglevel=5 panic=-1 oops=panic nosoftlockup no_timer_check"
+	args+=" rcupdate.rcu_cpu_stall_timeout=120 tsc=reliable mitigations=off nokaslr"
+	args+=" cryptomgr.notests audit=0 log_buf_len=4M printk.devkmsg=on"
+
+	release=$(kernel_release "$kernel")
+	stage_modules
+	make_initramfs
+	qemu+=(-kernel "$(kernel_image "$kernel")" -initrd "$run/initramfs.cpio"
+	       -append "$args $kernel_args")
+}
+
+assemble_machine()
+{
+	local machine=q35,sata=off,smbus=off,i8042=off,smm=off pcie_ports=0
+
+	[ "$device" != mmio ] || machine=microvm,pcie=on,rtc=on
+	qemu=(-M "$machine,memory-backend=ram" -nodefaults -no-reboot
+	      -serial "file:$run/console.log" -monitor "unix:$run/monitor.sock,server,nowait"
+	      -device virtio-serial-pci)
+	add_processor
+	add_file_system system --cache always --readonly
+	add_file_system live --cache auto
+	add_port stdout "file,path=$run/stdout.log"
+	add_port stderr "file,path=$run/stderr.log"
+	add_port agent "pipe,path=$run/agent"
+	[ ${#command[@]} != 0 ] ||
+		qemu+=(-chardev "stdio,id=shell,signal=off" -device "virtconsole,chardev=shell")
+	add_gpu
+	add_kernel
+	# shellcheck disable=SC2206
+	qemu+=($qemu_args)
+}
