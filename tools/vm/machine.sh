@@ -52,16 +52,6 @@ add_processor()
 	       -object "memory-backend-memfd,id=ram,size=$memory,share=on")
 }
 
-# add_pcie_device SPEC: a device that keeps its state while the guest sleeps,
-# without which virtiofs refuses to suspend.
-add_pcie_device()
-{
-	local port=$((++pcie_ports))
-
-	qemu+=(-device "pcie-root-port,id=port$port,chassis=$port,hotplug=off"
-	       -device "$1,bus=port$port,x-pcie-pm-no-soft-reset=on")
-}
-
 # add_file_system TAG OPTION...
 add_file_system()
 {
@@ -69,8 +59,61 @@ add_file_system()
 		--sandbox none --seccomp none --inode-file-handles=never --log-level error \
 		--no-announce-submounts "${@:2}" >"$run/$1.log" 2>&1
 	await "$1" test -S "$run/$1.sock"
-	qemu+=(-chardev "socket,id=$1,path=$run/$1.sock")
-	add_pcie_device "vhost-user-fs-pci,chardev=$1,tag=$1"
+	qemu+=(-chardev "socket,id=$1,path=$run/$1.sock"
+	       -device "vhost-user-fs-pci,chardev=$1,tag=$1")
+}
+
+# add_disk NAME FILE OPTIONS
+add_disk()
+{
+	qemu+=(-drive "if=none,id=$1,format=raw,cache=unsafe,file=$2,$3"
+	       -device "virtio-blk-pci,drive=$1")
+}
+
+# The root as an image, less the compilers and Wine.
+system_image()
+(
+	lock image
+	if [ ! "$CACHE/system.img" -nt /.packages ] ||
+	   [ "$(kernel_dir debug)/.key" -nt "$CACHE/system.img" ]; then
+		say "making a disk image of the root"
+		mkdir "$run/bare"
+		# A plain bind mount shows the root without what is mounted on it.
+		unshare --mount sh -c 'mount --bind / "$2" && mkfs.erofs --quiet -x-1 \
+			--exclude-regex="^(usr/(src|include|share/doc|lib/gcc|libexec/gcc)|var/lib/apt)$" \
+			--exclude-regex="mingw|wine|dxvk" "$1.new" "$2"' - "$CACHE/system.img" "$run/bare"
+		mv "$CACHE/system.img.new" "$CACHE/system.img"
+	fi
+	echo "$CACHE/system.img"
+)
+
+# virtiofs cannot suspend, so a guest that sleeps gets disks with the same contents.
+add_disks()
+{
+	local live=$run/live
+
+	mkdir -p "$live$TOP" "$live$CACHE" "$live$run"
+	tar -c --exclude=./.git --exclude='./build/linux-*' --exclude=./build/vm \
+		--exclude=./build/tests --exclude='*.o' --exclude='*.img' . | tar -x -C "$live$TOP"
+	cp -r --parents "$CACHE/depmod/$release"-*/lib/modules/*/modules.*{dep,alias,symbols}* "$live"
+	cp -r "$run/job" "$run/modules" "$live$run"
+	mkfs.erofs --quiet -x-1 "$run/live.img" "$live"
+	truncate -s "$memory" "$run/swap.img"
+	mkswap -q "$run/swap.img" 2>/dev/null
+	add_disk system "$(system_image)" readonly=on
+	add_disk live "$run/live.img" readonly=on
+	add_disk swap "$run/swap.img" readonly=off
+}
+
+add_storage()
+{
+	if [ -n "$sleep" ]; then
+		add_disks
+	else
+		add_file_system system --cache always --readonly
+		add_file_system live --cache auto
+		qemu+=(-no-reboot)
+	fi
 }
 
 # add_port NAME BACKEND
@@ -79,12 +122,25 @@ add_port()
 	qemu+=(-chardev "$2,id=$1" -device "virtserialport,chardev=$1,name=neptune.$1")
 }
 
+# add_channel NAME BACKEND: for the rig's own use. Linux 7.3 leaves virtio ports
+# disconnected when it resumes, so a guest that sleeps gets the slower UARTs.
+add_channel()
+{
+	if [ -n "$sleep" ]; then
+		qemu+=(-chardev "$2,id=$1" -serial "chardev:$1")
+	else
+		add_port "$@"
+	fi
+}
+
 start_reference_host()
 {
 	[ -x build/host/neptune-host ] || die "build/host/neptune-host has not been built"
+	# The in-tree driver breaks rules that the host would otherwise enforce.
+	[ "$driver" != virtio_gpu ] || host_args="lenient=1 $host_args"
 	# shellcheck disable=SC2086
 	spawn build/host/neptune-host --socket "$run/gpu.sock" --control "$run/host.sock" \
-		$host_args >"$run/host.log" 2>&1
+		"mode=$resolution" $host_args >"$run/host.log" 2>&1
 	host_pid=$!
 	await host test -S "$run/gpu.sock" -a -S "$run/host.sock"
 	qemu+=(-chardev "socket,id=gpu,path=$run/gpu.sock")
@@ -124,7 +180,10 @@ add_gpu()
 		kernel_args="vga=$VESA_MODE $kernel_args"
 		gpu=virtio-vga,$size ;;
 	mmio)
-		qemu+=(-global virtio-mmio.force-legacy=false)
+		# That machine has no timer to measure the TSC against.
+		kernel_args+=$(awk '/^cpu MHz/ { printf " tsc_early_khz=%d", $4 * 1000; exit }' \
+			       /proc/cpuinfo)
+		qemu+=(-bios qboot.rom -global virtio-mmio.force-legacy=false)
 		gpu=virtio-gpu-device,$size ;;
 	esac
 	qemu+=(-display "$ui" -device "$gpu,id=gpu${device_args:+,$device_args}")
@@ -155,27 +214,30 @@ stage_modules()
 
 make_initramfs()
 {
-	local dir=$run/initramfs overlay
+	local dir=$run/initramfs module order=10
 
 	mkdir -p "$dir/bin"
 	cp /usr/bin/busybox "$dir/bin"
 	cp "$VM_DIR/guest/initramfs-init" "$dir/init"
 	grep -E '^(TOP|CACHE|RUN)=' "$run/job" >"$dir/paths"
-	overlay=$(modinfo -k "$release" -n overlay)
-	[ ! -e "$overlay" ] || xz -dcf "$overlay" >"$dir/overlay.ko"
+	[ -z "$sleep" ] || touch "$dir/disks"
+	modprobe -S "$release" -aD overlay ${sleep:+virtio_blk erofs} |
+		awk '$1 == "insmod" && !seen[$2]++ { print $2 }' | while read -r module; do
+		order=$((order + 1))
+		xz -dcf "$module" >"$dir/$order.ko"
+	done
 	(cd "$dir" && find . | cpio --quiet -o -H newc) >"$run/initramfs.cpio"
 }
 
 add_kernel()
 {
-	local release
 	# Stalls of a busy machine under the guest are not the guest's bugs.
 	local args="console=ttyS0 loglevel=5 panic=-1 oops=panic nosoftlockup no_timer_check"
 	args+=" rcupdate.rcu_cpu_stall_timeout=120 tsc=reliable mitigations=off nokaslr"
-	args+=" cryptomgr.notests audit=0 log_buf_len=4M printk.devkmsg=on"
+	args+=" edd=off cryptomgr.notests audit=0 log_buf_len=4M printk.devkmsg=on"
 
-	release=$(kernel_release "$kernel")
-	stage_modules
+	# A guest that may reboot must not do so after a panic.
+	[ -z "$sleep" ] || args+=" panic=0 hibernate=nocompress"
 	make_initramfs
 	qemu+=(-kernel "$(kernel_image "$kernel")" -initrd "$run/initramfs.cpio"
 	       -append "$args $kernel_args")
@@ -183,18 +245,19 @@ add_kernel()
 
 assemble_machine()
 {
-	local machine=q35,sata=off,smbus=off,i8042=off,smm=off pcie_ports=0
+	local machine=q35,sata=off,smbus=off,i8042=off,smm=off release
 
+	release=$(kernel_release "$kernel")
+	stage_modules
 	[ "$device" != mmio ] || machine=microvm,pcie=on,rtc=on
-	qemu=(-M "$machine,memory-backend=ram" -nodefaults -no-reboot
+	qemu=(-M "$machine,memory-backend=ram" -nodefaults
 	      -serial "file:$run/console.log" -monitor "unix:$run/monitor.sock,server,nowait"
 	      -device virtio-serial-pci)
 	add_processor
-	add_file_system system --cache always --readonly
-	add_file_system live --cache auto
-	add_port stdout "file,path=$run/stdout.log"
-	add_port stderr "file,path=$run/stderr.log"
-	add_port agent "pipe,path=$run/agent"
+	add_storage
+	add_channel stdout "file,path=$run/stdout.log"
+	add_channel stderr "file,path=$run/stderr.log"
+	add_channel agent "pipe,path=$run/agent"
 	[ ${#command[@]} != 0 ] ||
 		qemu+=(-chardev "stdio,id=shell,signal=off" -device "virtconsole,chardev=shell")
 	add_gpu
