@@ -1,0 +1,6 @@
+# SPDX-License-Identifier: GPL-2.0-only
+
+neptune_kunit-y := \
+	neptune_layout_test.o
+
+obj-$(CONFIG_DRM_NEPTUNE_KUNIT_TEST) += neptune_kunit.o
