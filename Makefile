@@ -1,0 +1,62 @@
+# SPDX-License-Identifier: GPL-2.0-only
+#
+# "make" needs only the kernel's headers. The targets that test, measure and
+# document work in a Debian root of their own: see Documentation/testing.rst.
+
+KDIR ?= /lib/modules/$(shell uname -r)/build
+SOAK_SECONDS ?= 1800
+
+MODULE_DIR := drivers/gpu/drm/neptune
+KBUILD = $(MAKE) -C $(KDIR) M=$(CURDIR)/$(MODULE_DIR) CONFIG_DRM_NEPTUNE=m
+
+.PHONY: modules check check-slow lint soak coverage bench demo shell htmldocs \
+	compile_commands.json clean help
+
+modules: ## Build neptune.ko for the running kernel, or for KDIR=...
+	@test -e $(KDIR)/Makefile || { \
+		echo "No kernel headers in $(KDIR):" \
+		     "install linux-headers-$$(uname -r), or set KDIR." >&2; exit 1; }
+	+$(KBUILD) modules
+
+demo: ## Run a Direct3D 11 program under Wine in a guest
+	@tools/clients/demo $(ARGS)
+
+shell: ## Open a shell in a guest; ARGS takes the options of tools/vm/run
+	@tools/vm/run $(if $(KERNEL),--kernel $(KERNEL)) $(ARGS)
+
+check: ## Run all tests and linters; T=suite, T=suite:test or T=igt-test runs fewer
+	@tests/run $(if $(T),'$(T)')
+
+check-slow: ## Run the upstream IGT subtests that "check" has no time for
+	@NEPTUNE_SLOW=1 tests/run 'igt-upstream$(if $(T),:$(T))'
+
+lint: ## Run checkpatch, W=1, sparse and shellcheck, and build the manual
+	@tests/run lint
+
+soak: ## Stress the driver on the debug kernel for SOAK_SECONDS
+	@tests/soak $(SOAK_SECONDS)
+
+coverage: ## Measure the driver's line coverage
+	@tests/coverage
+
+bench: ## Compare speed with the in-tree driver
+	@tools/bench/run $(ARGS)
+
+htmldocs: ## Build the manual in build/html
+	@tools/vm/in-root env srctree="$$(tools/vm/kernel-source)" \
+		sphinx-build -q -E -W --keep-going -d build/doctrees Documentation build/html
+	@echo "The manual is in build/html/index.html"
+
+compile_commands.json: modules ## Describe the module's build to clangd
+	@tools/lint/compile-commands $(KDIR) $(MODULE_DIR) >$@
+
+clean: ## Remove what was built; the cache in ~/.cache/neptune stays
+	+@test ! -e $(KDIR)/Makefile || $(KBUILD) -s clean
+	rm -rf build compile_commands.json
+
+help: ## List the targets
+	@awk -F ':.*## ' '/^[a-z][a-z0-9_.-]*:.*## / { printf "  %-22s %s\n", $$1, $$2 }' \
+		$(MAKEFILE_LIST)
+	@echo 'KERNEL=6.12, 7.3 or debug limits "check" and "shell" to one kernel.'
+
+-include tools/packaging/rules.mk
