@@ -1,0 +1,60 @@
+# SPDX-License-Identifier: GPL-2.0-only
+# shellcheck shell=bash
+#
+# What suites share, on the machine and in a guest. Sourcing this moves to the
+# top of the checkout and takes the suite's argument as $PATTERN.
+
+cd "$(dirname "${BASH_SOURCE[0]}")/.." || exit
+PATTERN=${1:-}
+
+wanted()
+{
+	[[ $1 =~ $PATTERN ]]
+}
+
+# check NAME CMD...: a test that passes if CMD does. CMD's output is shown as
+# comments.
+check()
+{
+	wanted "$1" || return 0
+	"${@:2}" 2>&1 | sed 's/^/# /'
+	if [ "${PIPESTATUS[0]}" = 0 ]; then
+		echo "ok $1"
+	else
+		echo "not ok $1"
+	fi
+}
+
+# eventually CMD...: retry until CMD succeeds, for up to a minute.
+eventually()
+{
+	local deadline=$((SECONDS + 60))
+
+	until "$@"; do
+		((SECONDS < deadline)) || return 1
+		sleep 0.2
+	done
+}
+
+# igt_tests LIST...: the lines of IGT test lists that match the pattern.
+igt_tests()
+{
+	sed 's/[[:space:]]*#.*//' /dev/null "$@" | grep '^igt@' | grep -E -- "$PATTERN"
+}
+
+# run_igt DIRECTORY EXPECTED LIST... [-- OPTION...]: run the listed IGT tests of
+# DIRECTORY in one guest, which tools/vm/run boots with $KERNEL and the options.
+run_igt()
+{
+	local directory=$1 expected=$2 lists=() tests
+
+	shift 2
+	while [ $# -gt 0 ] && [ "$1" != -- ]; do
+		lists+=("$1")
+		shift
+	done
+	mapfile -t tests < <(igt_tests "${lists[@]}")
+	[ ${#tests[@]} != 0 ] || return 0
+	tools/vm/run --kernel "$KERNEL" --timeout 1800 "${@:2}" -- \
+		tests/guest/igt "$directory" "$expected" "${tests[@]}"
+}

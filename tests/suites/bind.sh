@@ -1,0 +1,66 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0-only
+# seconds: 70
+# kernels: 6.12 7.3
+#
+# On each of QEMU's devices the driver binds, shows the console, unloads, and
+# does it all again. The driver is loaded by hand, to see the device before it.
+
+# shellcheck source=tests/lib.sh
+. "$(dirname "$0")/../lib.sh"
+
+if [ -z "${NEPTUNE_DEVICE:-}" ]; then
+	status=0
+	for device in 2d vga mmio gl; do
+		wanted $device || continue
+		tools/vm/run --kernel "$KERNEL" --device $device --driver none -- "$0" || status=1
+	done
+	exit $status
+fi
+
+# The console's palette, by ANSI colour number.
+declare -A RGB=([1]="170 0 0" [2]="0 170 0")
+
+framebuffers_are()
+{
+	cat /proc/fb
+	[[ $(</proc/fb) == "0 "$1 && $(wc -l </proc/fb) = 1 ]]
+}
+
+binds()
+{
+	local transport=virtio-pci parent
+
+	[ "$NEPTUNE_DEVICE" != mmio ] || transport=virtio-mmio
+	vmctl bind neptune || return
+	parent=$(realpath /sys/bus/virtio/drivers/neptune/virtio*/../driver)
+	[ "${parent##*/}" = $transport ] && [ -d "$parent" ] &&
+		compgen -G '/dev/dri/card*' && compgen -G '/dev/dri/renderD*'
+}
+
+screen_is()
+{
+	vmctl screenshot /tmp/screen.ppm &&
+		[ "$(ppmhist -noheader /tmp/screen.ppm | awk '{ print $1, $2, $3; exit }')" = "$1" ]
+}
+
+# Clear the console to a colour, and wait for the host to show it.
+console_shows()
+{
+	printf '\e[4%sm\e[2J' "$1" >/dev/tty1
+	eventually screen_is "${RGB[$1]}"
+}
+
+unloads()
+{
+	rmmod neptune && [ -z "$(vmctl driver)" ] && ! compgen -G '/dev/dri/card*'
+}
+
+device=$NEPTUNE_DEVICE
+[ "$device" != vga ] || check "vga: starts with the firmware's framebuffer" framebuffers_are 'VESA*'
+check "$device: binds" binds
+check "$device: has the only framebuffer" framebuffers_are '*drmfb'
+check "$device: shows the console" console_shows 1
+check "$device: unloads" unloads
+check "$device: binds again" binds
+check "$device: shows the console again" console_shows 2

@@ -1,0 +1,110 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0-only
+# seconds: 240
+#
+# Style, warnings and static checks.
+
+# shellcheck source=tests/lib.sh
+. "$(dirname "$0")/../lib.sh"
+# shellcheck source=tools/vm/lib.sh
+. tools/vm/lib.sh
+inside_root || exec tools/vm/in-root tests/suites/lint.sh "$@"
+
+MODULE=drivers/gpu/drm/neptune
+scratch=$(mktemp -d)
+trap 'rm -rf "$scratch"' EXIT
+
+# sources FIND_TEST...
+sources()
+{
+	find . \( -name build -o -name .git \) -prune -o -type f \( "$@" \) -printf '%P\n' | sort
+}
+
+c_files()
+{
+	sources -name '*.[ch]' ! -name '*.mod.c'
+}
+
+shell_scripts()
+{
+	{
+		sources -name '*.sh'
+		sources -perm -u+x | xargs grep -lE '^#!.*[/ ](ba|da)?sh$'
+	} | sort -u
+}
+
+# Succeed only if CMD does, and has nothing to warn of.
+without_warnings()
+{
+	local output status=0
+
+	output=$("$@" 2>&1) || status=1
+	grep -iE -A4 '(warning|error):' <<<"$output" && return 1
+	[ $status = 0 ] || tail <<<"$output"
+	return $status
+}
+
+checkpatch()
+{
+	c_files | xargs -n 20 -P "$(nproc)" tools/lint/checkpatch
+}
+
+check_shell()
+{
+	shell_scripts | xargs shellcheck --external-sources --format gcc
+}
+
+licence_lines()
+{
+	! { c_files; shell_scripts; sources -name Makefile -o -name '*.mk' -o -name '*.rst'; } |
+		xargs grep -L SPDX-License-Identifier: | grep .
+}
+
+# plain_make KERNEL ARGUMENT...: build as a user does, in a clean copy.
+plain_make()
+{
+	local copy=$scratch/$1
+
+	mkdir -p "$copy"
+	cp -ru Makefile drivers include tools uapi "$copy"
+	make -C "$copy" -j"$(nproc)" KDIR="$(kernel_dir "$1")" "${@:2}"
+}
+
+compile_commands()
+{
+	plain_make "$1" -s W=1 compile_commands.json &&
+		jq -r '.[0] | "cd \(.directory) && \(.command)"' \
+			"$scratch/$1/compile_commands.json" | sh
+}
+
+# Kbuild leaves sparse out, and still succeeds, with the headers of 7.3. So use
+# 6.12, and show that a planted bug is found.
+sparse_finds_planted_bug()
+{
+	mkdir "$scratch/planted"
+	echo 'obj-m := bug.o' >"$scratch/planted/Kbuild"
+	printf '%s\n' '#include <linux/types.h>' 'int bug(__le32 x);' \
+		'int bug(__le32 x) { return x; }' >"$scratch/planted/bug.c"
+	make -C "$(kernel_dir 6.12)" M="$scratch/planted" C=2 bug.o 2>&1 | grep 'restricted __le32'
+}
+
+sparse()
+{
+	plain_make 6.12 W=1 C=2 2>&1 | tee "$scratch/sparse.log"
+	[ "${PIPESTATUS[0]}" = 0 ] && grep -q "CHECK .*$MODULE" "$scratch/sparse.log"
+}
+
+for kernel in "${STOCK_KERNELS[@]}"; do
+	check "module builds with W=1 on $kernel" without_warnings plain_make "$kernel" W=1
+	check "compile_commands.json works on $kernel" compile_commands "$kernel"
+done
+check "sparse finds a planted bug" sparse_finds_planted_bug
+check sparse without_warnings sparse
+for makefile in igt-tests/Makefile tools/*/Makefile; do
+	check "${makefile%/*} builds without warnings" \
+		without_warnings tools/vm/build "${makefile%/*}"
+done
+check checkpatch checkpatch
+check shellcheck check_shell
+check "licence lines" licence_lines
+check htmldocs without_warnings make htmldocs
