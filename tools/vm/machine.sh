@@ -235,6 +235,9 @@ add_kernel()
 	local args="console=ttyS0 loglevel=5 panic=-1 oops=panic nosoftlockup no_timer_check"
 	args+=" rcupdate.rcu_cpu_stall_timeout=120 tsc=reliable mitigations=off nokaslr"
 	args+=" edd=off cryptomgr.notests audit=0 log_buf_len=4M printk.devkmsg=on"
+	# QEMU does not see virtiofsd fill a page, and would run what it translated
+	# from the page's last contents. A write by the guest makes it forget that.
+	args+=" init_on_alloc=1"
 
 	# A guest that may reboot must not do so after a panic.
 	[ -z "$sleep" ] || args+=" panic=0 hibernate=nocompress"
