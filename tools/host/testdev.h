@@ -397,7 +397,7 @@ static inline uint32_t testdev_picture_sum(uint32_t picture, uint32_t seed, uint
 }
 
 /* Modifiers that the host knows and older copies of drm_fourcc.h lack. */
-#define TESTDEV_MOD_AFBC		0x0800000000000141ull	/* 16x16, sparse, tiled */
+#define TESTDEV_MOD_AFBC		0x0800000000000341ull	/* 16x16, sparse, tiled, SC */
 #define TESTDEV_MOD_APPLE_TILED		0x0c00000000000001ull
 #define TESTDEV_MOD_APPLE_COMPRESSED	0x0c00000000000002ull
 #define TESTDEV_MOD_APPLE_INTERCHANGE	0x0c00000000000003ull

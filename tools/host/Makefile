@@ -1,0 +1,30 @@
+# SPDX-License-Identifier: GPL-2.0-only
+# The reference host, its control command and its tests.
+
+O ?= $(abspath ../../build/host)
+CFLAGS ?= -O2 -g
+
+flags := -std=gnu11 -D_GNU_SOURCE -Wall -Wextra -Wno-unused-parameter -fno-strict-aliasing \
+	-MMD -I. -I../../include $(shell pkg-config --cflags libdrm libpng)
+libs := $(shell pkg-config --libs libpng)
+
+device := afbc base capset context control device display event format image job memory \
+	monitor reply report resource ring settings stream virtqueue wait
+objects = $(patsubst %,$O/%.o,$1)
+
+all: $O/neptune-host $O/neptune-hostctl
+
+$O/neptune-host: $(call objects,main vhost $(device))
+	$(CC) $(CFLAGS) $(LDFLAGS) -o $@.new $^ $(libs)
+	mv $@.new $@
+
+$O/neptune-hostctl: $(call objects,hostctl_main hostctl)
+	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^
+
+$O/%.o: %.c Makefile
+	@mkdir -p $(@D)
+	$(CC) $(flags) $(CPPFLAGS) $(CFLAGS) -c -o $@ $<
+
+-include $(wildcard $O/*.d $O/tests/*.d)
+
+.PHONY: all

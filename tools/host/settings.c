@@ -1,0 +1,172 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "settings.h"
+
+#include <linux/virtio_ring.h>
+#include <stdio.h>
+
+#include "hostctl.h"
+#include "image.h"
+
+#define ALL_MODIFIERS \
+	"afbc,ccs,4,y,x,apple,interchange,apple-compressed,amd-dcc,nvidia,linear"
+
+struct settings settings, bound, startup;
+u64 delay_random;
+
+struct setting {
+	const char *key;
+	const char *initial;
+	u64 *value;
+	u64 min, max;		/* numbers that are allowed, if @max is not 0 */
+	const char *words;	/* stand for their index or, beside numbers, for UINT64_MAX */
+	bool (*parse)(char *text);
+	bool startup_only;
+};
+
+static bool parse_mode(char *text)
+{
+	const char *width = strsep(&text, "x");
+
+	return text && parse_number(width, &settings.width) &&
+	       parse_number(text, &settings.height) && settings.width && settings.height &&
+	       settings.width <= MAX_DIMENSION && settings.height <= MAX_DIMENSION;
+}
+
+static bool parse_modifiers(char *text)
+{
+	char all[] = ALL_MODIFIERS;
+
+	if (!strcmp(text, "all"))
+		text = all;
+	for (settings.num_modifiers = 0; text; settings.num_modifiers++)
+		if (settings.num_modifiers == MAX_MODIFIERS ||
+		    !modifier_by_name(strsep(&text, ","),
+				      &settings.modifiers[settings.num_modifiers]))
+			return false;
+	return true;
+}
+
+static bool parse_pair(char *text, struct virtio_neptune_format *pair)
+{
+	const char *fourcc = strsep(&text, ":"), *code = strsep(&text, ":");
+	u64 modifier, planes;
+
+	if (!text || strlen(fourcc) != sizeof(pair->format) || !parse_number(code, &modifier) ||
+	    !parse_number(text, &planes) || !planes || planes > VIRTIO_NEPTUNE_MAX_PLANES)
+		return false;
+	memcpy(&pair->format, fourcc, sizeof(pair->format));
+	pair->modifier = modifier;
+	pair->num_planes = planes;
+	return true;
+}
+
+static bool parse_pairs(char *text)
+{
+	if (!strcmp(text, "none"))
+		text = NULL;
+	for (settings.num_pairs = 0; text; settings.num_pairs++)
+		if (settings.num_pairs == MAX_EXTRA_PAIRS ||
+		    !parse_pair(strsep(&text, ","), &settings.pairs[settings.num_pairs]))
+			return false;
+	return true;
+}
+
+static bool parse_features(char *text)
+{
+	static const u8 bits[] = {
+		VIRTIO_GPU_F_VIRGL, VIRTIO_GPU_F_EDID, VIRTIO_GPU_F_RESOURCE_UUID,
+		VIRTIO_GPU_F_RESOURCE_BLOB, VIRTIO_GPU_F_CONTEXT_INIT, VIRTIO_GPU_F_BLOB_ALIGNMENT,
+		VIRTIO_RING_F_INDIRECT_DESC, VIRTIO_RING_F_EVENT_IDX,
+	};
+
+	settings.features = 0;
+	while (text && *text) {
+		int index = parse_choice(strsep(&text, ","), "virgl|edid|uuid|blob|context_init|"
+					 "alignment|indirect|event_idx");
+
+		if (index < 0)
+			return false;
+		settings.features |= BIT(bits[index]);
+	}
+	return true;
+}
+
+static const struct setting table[] = {
+	{ "garbage", "0", &settings.garbage, .max = 1 },
+	{ "lenient", "0", &settings.lenient, .max = 1 },
+	{ "seed", "1", &settings.seed, .max = UINT64_MAX },
+	{ "event_ms", "30000", &settings.event_ms, .max = UINT32_MAX },
+	{ "poll_ms", "0", &settings.poll_ms, .max = UINT32_MAX },
+	{ "pace", "0", &settings.pace, .max = 1000, .words = "hold" },
+	{ "watch", "0", &settings.watch, .max = 1 },
+	{ "decode", "lazy", &settings.eager, .words = "lazy|eager" },
+	{ "layout", "good", &settings.layout, .words = "good|small|pitch|planes|overlap|huge" },
+	{ "scanouts", "1", &settings.scanouts, .max = VIRTIO_GPU_MAX_SCANOUTS },
+	{ "mode", "1024x768", .parse = parse_mode },
+	{ "extension", "on", &settings.extension,
+	  .words = "on|no-crc|future|off|bad-magic|bad-version|truncated|no-formats|too-many|"
+		   "bad-offset|odd-offset|overlap|overrun|bad-modifier|no-planes|many-planes" },
+	{ "modifiers", "afbc,ccs,4,y,x,apple,linear", .parse = parse_modifiers },
+	{ "pairs", "none", .parse = parse_pairs },
+	{ "alignment", "4096", &settings.alignment, .max = UINT32_MAX },
+	{ "num_scanouts", "auto", &settings.num_scanouts, .max = UINT32_MAX, .words = "auto" },
+	{ "num_capsets", "auto", &settings.num_capsets, .max = UINT32_MAX, .words = "auto" },
+	{ "capset_id", "auto", &settings.capset_id, .max = UINT32_MAX, .words = "auto" },
+	{ "capset_size", "auto", &settings.capset_size, .max = UINT32_MAX, .words = "auto" },
+	{ "edid", "good", &settings.edid, .words = "good|empty|huge|checksum|noise|extensions" },
+	{ "refresh", "60", &settings.refresh, .min = 1, .max = 1000 },
+	{ "window", "256", &settings.window_mib, .max = 65536, .startup_only = true },
+	{ "features", "virgl,edid,uuid,blob,context_init,alignment,indirect,event_idx",
+	  .parse = parse_features, .startup_only = true },
+};
+
+static bool apply(const struct setting *setting, const char *value)
+{
+	int word = setting->words ? parse_choice(value, setting->words) : -1;
+	char text[HOSTCTL_LINE_MAX];
+
+	if (setting->parse) {
+		snprintf(text, sizeof(text), "%s", value);
+		return setting->parse(text);
+	}
+	if (word >= 0) {
+		*setting->value = setting->max ? UINT64_MAX : (u64)word;
+		return true;
+	}
+	if (!setting->max || !parse_number(value, setting->value))
+		return false;
+	if (setting->value == &settings.seed)
+		delay_random = settings.seed;
+	return *setting->value >= setting->min && *setting->value <= setting->max;
+}
+
+void settings_init(void)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(table); i++)
+		apply(&table[i], table[i].initial);
+	startup = settings;
+	bound = settings;
+}
+
+const char *settings_parse(const char *word, bool at_startup)
+{
+	size_t length = strcspn(word, "=");
+	struct settings before = settings;
+
+	for (const struct setting *setting = table; setting < table + ARRAY_SIZE(table); setting++) {
+		if (strlen(setting->key) != length || memcmp(setting->key, word, length))
+			continue;
+		if (setting->startup_only && !at_startup)
+			return "can be set only on the command line";
+		if (!word[length] || !apply(setting, word + length + 1)) {
+			settings = before;
+			return "bad value";
+		}
+		if (at_startup) {
+			startup = settings;
+			bound = settings;
+		}
+		return NULL;
+	}
+	return "unknown setting";
+}
