@@ -8,6 +8,9 @@
 #define TARGET_TEXTURE_2D	2
 #define BIND_RENDER_TARGET	2
 
+/* Clear of the tags that tests choose. */
+#define CHECKSUM_TAG		0xfff0
+
 struct mapping {
 	struct mapping *next;
 	void *address;
@@ -88,6 +91,49 @@ struct bo texture_create(int fd, uint32_t width, uint32_t height)
 
 	assert_ioctl(fd, DRM_IOCTL_VIRTGPU_RESOURCE_CREATE, &args, 0);
 	return (struct bo){ fd, args.bo_handle, args.res_handle, args.size };
+}
+
+int __bo_transfer(const struct bo *bo, unsigned long request, uint32_t width, uint32_t height)
+{
+	struct drm_virtgpu_3d_transfer_to_host args = {
+		.bo_handle = bo->handle,
+		.box = { .w = width, .h = height, .d = 1 },
+	};
+
+	return __neptune_ioctl(bo->fd, request, &args);
+}
+
+int __virtgpu_wait(const struct bo *bo, uint32_t flags)
+{
+	struct drm_virtgpu_3d_wait args = { bo->handle, flags };
+
+	return __neptune_ioctl(bo->fd, DRM_IOCTL_VIRTGPU_WAIT, &args);
+}
+
+void bo_host_fill(const struct bo *bo, uint32_t value)
+{
+	struct job job = { .ring = RINGLESS };
+
+	job_fill(&job, bo, value);
+	job_write(&job, bo);
+	job_exec_run(bo->fd, &job);
+}
+
+void assert_host_sees(const struct bo *bo, const void *expected)
+{
+	struct testdev_checksum sum = {
+		NPT_HEADER(TESTDEV_CHECKSUM, sum),
+		.resource = bo->resource,
+		.size = bo->size,
+		.tag = CHECKSUM_TAG,
+	};
+	struct job job = { .ring = RINGLESS };
+
+	job_command(&job, &sum.hdr);
+	job_read(&job, bo);
+	job_exec_run(bo->fd, &job);
+	igt_assert_eq_u32(host_wait_finish(CHECKSUM_TAG).value,
+			  testdev_sum(expected, bo->size / sizeof(uint32_t)));
 }
 
 struct drm_neptune_bo_info bo_info(const struct bo *bo)
@@ -204,6 +250,14 @@ int __bo_map(const struct bo *bo, void **map)
 void *bo_map(const struct bo *bo)
 {
 	return neptune_mmap(bo->fd, bo_mmap_offset(bo), bo->size);
+}
+
+void fill_pattern(void *memory, size_t size, uint32_t seed)
+{
+	uint32_t *words = memory;
+
+	for (size_t i = 0; i < size / sizeof(*words); i++)
+		words[i] = seed + i;
 }
 
 void fill_words(void *memory, size_t size, uint32_t value)

@@ -31,6 +31,14 @@ struct bo blob_create(int fd, uint32_t blob_mem, uint64_t size);
 struct drm_virtgpu_resource_create texture_args(uint32_t width, uint32_t height);
 struct bo texture_create(int fd, uint32_t width, uint32_t height);
 
+/* TRANSFER_TO_HOST or _FROM_HOST of the top left @width by @height pixels. */
+int __bo_transfer(const struct bo *bo, unsigned long request, uint32_t width, uint32_t height);
+int __virtgpu_wait(const struct bo *bo, uint32_t flags);
+
+/* Has the host fill the buffer or sum it up, in the context of its file. */
+void bo_host_fill(const struct bo *bo, uint32_t value);
+void assert_host_sees(const struct bo *bo, const void *expected);
+
 struct drm_neptune_bo_info bo_info(const struct bo *bo);
 int __bo_wait(const struct bo *bo, uint32_t flags, int64_t deadline_ns);
 void bo_close(const struct bo *bo);
@@ -50,6 +58,8 @@ uint64_t bo_mmap_offset(const struct bo *bo);
 int __bo_map(const struct bo *bo, void **map);
 void *bo_map(const struct bo *bo);
 
+/* Word i becomes @seed + i. */
+void fill_pattern(void *memory, size_t size, uint32_t seed);
 void fill_words(void *memory, size_t size, uint32_t value);
 void assert_words(const void *memory, size_t size, uint32_t value);
 

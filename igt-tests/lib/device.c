@@ -2,7 +2,10 @@
 #include <glob.h>
 #include <limits.h>
 #include <linux/virtio_ids.h>
+#include <signal.h>
 #include <spawn.h>
+#include <sys/ioctl.h>
+#include <sys/time.h>
 #include <sys/wait.h>
 
 #include "neptune_test.h"
@@ -116,11 +119,42 @@ int virtgpu_open_context(uint64_t poll_rings)
 	return fd;
 }
 
+int neptune_open_plain_context(const char *name)
+{
+	int fd = neptune_open();
+
+	igt_assert_eq(__neptune_ctx_create(fd, TESTDEV_CAPSET_PLAIN, NUM_RINGS, name), 0);
+	return fd;
+}
+
 int __neptune_ioctl(int fd, unsigned long request, void *args)
 {
 	int error = drmIoctl(fd, request, args) ? -errno : 0;
 
 	errno = 0;
+	return error;
+}
+
+static void ignore_signal(int signal)
+{
+}
+
+void signal_storm(long period_us)
+{
+	struct itimerval timer = { { 0, period_us }, { 0, period_us } };
+	struct sigaction action = { .sa_handler = ignore_signal };
+
+	sigaction(SIGALRM, &action, NULL);
+	setitimer(ITIMER_REAL, &timer, NULL);
+}
+
+int __interrupted_ioctl(int fd, unsigned long request, void *args)
+{
+	int error;
+
+	signal_storm(10 * USEC_PER_MSEC);
+	error = ioctl(fd, request, args) ? -errno : 0;
+	signal_storm(0);
 	return error;
 }
 
@@ -321,7 +355,7 @@ void neptune_rebind(void)
 int run_built_program(const char *path, const char *argument)
 {
 	char *self = realpath("/proc/self/exe", NULL), program[PATH_MAX];
-	char *argv[] = { program, (char *)argument, NULL };
+	char *argv[3] = { program, (char *)argument };
 	int status;
 	pid_t pid;
 
@@ -329,6 +363,7 @@ int run_built_program(const char *path, const char *argument)
 	*strrchr(self, '/') = '\0';
 	snprintf(program, sizeof(program), "%s/%s", self, path);
 	free(self);
+	igt_require_f(!access(program, X_OK), "%s was not built\n", path);
 
 	igt_assert_eq(posix_spawn(&pid, program, NULL, NULL, argv, environ), 0);
 	igt_assert_eq(waitpid(pid, &status, 0), pid);

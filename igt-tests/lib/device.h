@@ -12,6 +12,7 @@
 
 #define NUM_RINGS		64
 #define FIRST_EVENT_RING	32
+#define NUM_EVENT_RINGS		(NUM_RINGS - FIRST_EVENT_RING)
 
 #define BAD_HANDLE	0x7fffffff
 #define BAD_POINTER	0x10ULL
@@ -23,9 +24,16 @@ int neptune_open_primary(void);
 int neptune_open_context(void);
 /* The same through DRM_IOCTL_VIRTGPU_CONTEXT_INIT. */
 int virtgpu_open_context(uint64_t poll_rings);
+/* A context whose rings are all ordinary ones, with no events. */
+int neptune_open_plain_context(const char *name);
 
 /* Repeats the call after a signal. */
 int __neptune_ioctl(int fd, unsigned long request, void *args);
+
+/* Calls once, with signals raining on the caller. */
+int __interrupted_ioctl(int fd, unsigned long request, void *args);
+/* Sends this process a signal every @period_us; 0 stops. Calls do not restart. */
+void signal_storm(long period_us);
 
 /* The ioctl must fail with the positive errno @error, or succeed if that is 0. */
 #define assert_ioctl(fd, request, args, error) \
@@ -71,7 +79,7 @@ void neptune_bind(void);
 /* Makes the driver read the host's features and capsets again. */
 void neptune_rebind(void);
 
-/* Runs a program that was built beside the tests and returns its exit status. */
+/* Runs a program that was built beside the tests, or skips. Returns its exit status. */
 int run_built_program(const char *path, const char *argument);
 
 #endif

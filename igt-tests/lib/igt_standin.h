@@ -108,6 +108,7 @@ __printf(6, 7) _Noreturn void __igt_fail_assert(const char *domain, const char *
 __printf(5, 6) _Noreturn void __igt_skip_check(const char *file, int line, const char *func,
 					       const char *check, const char *fmt, ...);
 __printf(1, 2) _Noreturn void igt_skip(const char *fmt, ...);
+void igt_emit_ignore_dmesg_regex(const char *regex);
 
 #define igt_debug(...)	igt_log(NULL, IGT_LOG_DEBUG, __VA_ARGS__)
 #define igt_info(...)	igt_log(NULL, IGT_LOG_INFO, __VA_ARGS__)
@@ -144,9 +145,12 @@ __printf(1, 2) _Noreturn void igt_skip(const char *fmt, ...);
 /* Processes and time */
 bool __igt_fork(void);
 void igt_waitchildren(void);
+int __igt_waitchildren(void);
+void igt_kill_children(int signal);
 void igt_waitchildren_timeout(int seconds, const char *reason);
 void igt_set_timeout(unsigned int seconds, const char *operation);
 void igt_reset_timeout(void);
+int igt_system_quiet(const char *command);
 void igt_fork_signal_helper(void);
 void igt_stop_signal_helper(void);
 uint64_t igt_nsec_elapsed(struct timespec *start);

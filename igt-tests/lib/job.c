@@ -238,3 +238,11 @@ struct job gated_job(int ring, uint32_t tag)
 	job_gate(&job, tag);
 	return job;
 }
+
+struct job blocked_job(int fd, int ring, uint32_t tag, int fence)
+{
+	struct job job = marked_job(ring, tag);
+
+	job_wait(&job, syncobj_from_fence(fd, fence), 0);
+	return job;
+}

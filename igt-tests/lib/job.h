@@ -16,7 +16,7 @@
 #include "buffer.h"
 #include "testdev.h"
 
-#define JOB_MAX_STREAM	512
+#define JOB_MAX_STREAM	1024
 #define JOB_MAX_REFS	16
 
 /* EXECBUFFER without VIRTGPU_EXECBUF_RING_IDX. */
@@ -81,5 +81,7 @@ void job_exec_run(int fd, const struct job *job);
 /* A job with a mark; and one that then runs until the gate of the same number opens. */
 struct job marked_job(int ring, uint32_t tag);
 struct job gated_job(int ring, uint32_t tag);
+/* A marked job that waits, in the guest, for a sync file. */
+struct job blocked_job(int fd, int ring, uint32_t tag, int fence);
 
 #endif

@@ -18,6 +18,8 @@
  * A body that passes must also have caused no violation on the host, and must
  * leave the driver with no more contexts, resources, jobs or window space than
  * it found. Do not leave the body with break, goto or return.
+ *
+ * Subtests end with longjmp(), so make the variable of a loop around one static.
  */
 #define neptune_subtest(name) \
 	while (subtest_outer_loop()) \
