@@ -36,7 +36,7 @@ checker_rejects_wrong_pictures()
 		done
 	done
 	! $BIN/picture check $size triangle:5 <$LOGS/right.ppm &&
-		! ppmmake gray 64 48 | $BIN/picture check $size cube:bebebe
+		! ppmmake black 64 48 | $BIN/picture check $size cube:000000
 }
 
 open_session || exit

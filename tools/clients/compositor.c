@@ -122,16 +122,16 @@ static char *number(uint64_t value)
 
 static void exec_producer(struct compositor *c, int picture, const uint64_t *modifiers, int count)
 {
-	char *head[] = {
-		(char *)c->producer, number(c->mode->width), number(c->mode->height),
-		number(picture),
-	};
-	char **argv = calloc(ARRAY_SIZE(head) + count + 1, sizeof(*argv));
+	const int fixed = 4;
+	char **argv = calloc(fixed + count + 1, sizeof(*argv)), **next = argv;
 
 	EXPECT(argv);
-	memcpy(argv, head, sizeof(head));
+	*next++ = (char *)c->producer;
+	*next++ = number(c->mode->width);
+	*next++ = number(c->mode->height);
+	*next++ = number(picture);
 	for (int i = 0; i < count; i++)
-		argv[ARRAY_SIZE(head) + i] = number(modifiers[i]);
+		*next++ = number(modifiers[i]);
 	MUST(execv(c->producer, argv));
 }
 

@@ -80,7 +80,7 @@ static int draw(struct image *image, const char *scene)
 	else if (!strcmp(scene, "tiles"))
 		draw_modetest_tiles(image);
 	else
-		errx(EXIT_TROUBLE, "cannot draw \"%s\"", scene);
+		errx(EXIT_TROUBLE, "unknown scene \"%s\"", scene);
 	return 0;
 }
 

@@ -98,7 +98,10 @@ static void send_fd(int socket, int fd)
 
 int main(int argc, char **argv)
 {
-	struct drm_neptune_ctx_create context = { .capset = TESTDEV_CAPSET_NEPTUNE, .num_rings = 1 };
+	struct drm_neptune_ctx_create context = {
+		.capset = TESTDEV_CAPSET_NEPTUNE,
+		.num_rings = 1,
+	};
 	struct drm_neptune_bo_create image;
 	int fd, dmabuf;
 

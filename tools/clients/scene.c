@@ -109,7 +109,7 @@ bool image_matches(const struct image *seen, const struct image *expected, int t
 			first = i;
 	}
 	if (wrong)
-		fprintf(stderr, "%d of %d pixels are wrong; the first, at %d,%d, is %06x, not %06x\n",
+		fprintf(stderr, "%d of %d pixels are wrong; at %d,%d is %06x, not %06x\n",
 			wrong, count, first % seen->width, first / seen->width,
 			seen->pixels[first] & 0xffffff, expected->pixels[first]);
 	return !wrong;

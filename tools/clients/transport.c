@@ -107,7 +107,7 @@ void fence_finish(int fence)
 	close(fence);
 }
 
-static _Atomic(uint32_t) *ring_word(const struct ring *ring, size_t offset)
+static atomic_uint *ring_word(const struct ring *ring, size_t offset)
 {
 	return ring->memory.map + offset;
 }
@@ -160,7 +160,8 @@ void ring_await_idle(struct ring *ring)
 void ring_send(struct ring *ring, const struct npt_header *command)
 {
 	struct npt_ring_id notify = { NPT_HEADER(NPT_RING_NOTIFY, notify), .id = ring->id };
-	uint32_t start = ring->tail % ring->size, before_end = MIN(command->size, ring->size - start);
+	uint32_t start = ring->tail % ring->size;
+	uint32_t before_end = MIN(command->size, ring->size - start);
 	void *data = ring->memory.map + NPT_RING_DATA;
 
 	await_backlog(ring, ring->size - command->size);

@@ -171,7 +171,7 @@ static void use_thread_ring(struct client *c)
 static void upload(struct client *c)
 {
 	const uint32_t far_end = MAP_POOL_SIZE - DATA_SIZE;
-	struct npt_stream execute = { NPT_HEADER(NPT_EXECUTE_STREAM, execute), .size = UPLOAD_SIZE };
+	struct npt_stream execute = { NPT_HEADER(NPT_EXECUTE_STREAM, execute) };
 	struct testdev_copy *copy;
 	uint32_t *words;
 
@@ -192,6 +192,7 @@ static void upload(struct client *c)
 		.size = DATA_SIZE,
 	};
 	execute.resource = c->upload.resource;
+	execute.size = UPLOAD_SIZE;
 	ring_send(&c->ring, &execute.hdr);
 	echo(&c->ring, UPLOAD_SIZE);
 	EXPECT(!memcmp(c->pool.map, c->pool.map + far_end, DATA_SIZE));

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0-only
-# shellcheck shell=bash disable=SC2034
+# shellcheck shell=bash disable=SC2034,SC2154
 #
 # Drives tools/clients/compositor on the reference host. Needs session.sh.
 
@@ -7,7 +7,7 @@ LINEAR=0x0000000000000000
 # The host's default list, best first.
 LAYOUT_NAMES=(afbc intel-ccs intel-4 intel-y intel-x apple-tiled linear)
 declare -A LAYOUTS=(
-	[afbc]=0x0800000000000141
+	[afbc]=0x0800000000000341
 	[intel-ccs]=0x0100000000000006
 	[intel-4]=0x0100000000000009
 	[intel-y]=0x0100000000000002
@@ -24,7 +24,7 @@ ask()
 	local -n fields=$1
 	local answer field
 
-	answer=$($HOSTCTL "${@:2}") || return
+	answer=$("$HOSTCTL" "${@:2}") || return
 	for field in $answer; do
 		fields["${field%%=*}"]=${field#*=}
 	done
@@ -32,7 +32,7 @@ ask()
 
 run_compositor()
 {
-	WLR_BACKENDS=drm exec $BIN/compositor $BIN/producer <$LOGS/requests >$LOGS/answers
+	WLR_BACKENDS=drm exec "$BIN/compositor" "$BIN/producer" <"$LOGS/requests" >"$LOGS/answers"
 }
 
 # Afterwards, $offers has the modifiers that wlroots lists.
@@ -40,9 +40,9 @@ start_compositor()
 {
 	local word modifier
 
-	mkfifo $LOGS/{requests,answers}
+	mkfifo "$LOGS"/{requests,answers}
 	start compositor run_compositor
-	exec {requests}>$LOGS/requests {answers}<$LOGS/answers
+	exec {requests}>"$LOGS/requests" {answers}<"$LOGS/answers"
 	offers=()
 	while read -r -t "$PATIENCE" -u "$answers" word modifier _ && [ "$word" = offer ]; do
 		offers+=("$modifier")
