@@ -1,0 +1,357 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <limits.h>
+
+#include "screen.h"
+#include "workload.h"
+
+IGT_TEST_DESCRIPTION("Each allocation of a call fails in turn. Needs fault injection.");
+
+#define DEBUGFS		"/sys/kernel/debug/"
+/* Reaches the driver from the allocator, through one or two helpers. */
+#define SHALLOW_STACK	7
+#define WHOLE_STACK	32
+#define LARGE_COMMAND	(64 * KIB)
+
+static const char *const injectors[] = { "failslab", "fail_page_alloc", "fail_usercopy" };
+
+static int fail_nth;
+
+/* What the calls work on. */
+static struct {
+	int fd;
+	struct bo guest, host;
+	int importer;
+	struct drm_neptune_format best;
+	uint32_t binary, timeline;
+	struct screen screen;
+	uint32_t framebuffer;
+} scene;
+
+static void set_injector(const char *injector, const char *name, unsigned long value)
+{
+	char path[PATH_MAX];
+
+	snprintf(path, sizeof(path), DEBUGFS "%s/%s", injector, name);
+	igt_assert(igt_sysfs_printf(AT_FDCWD, path, "%lu", value) > 0);
+}
+
+static void find_module(unsigned long *start, unsigned long *size)
+{
+	FILE *modules = fopen("/proc/modules", "re");
+	char line[256];
+	bool found = false;
+
+	igt_assert(modules);
+	while (!found && fgets(line, sizeof(line), modules))
+		found = sscanf(line, "neptune %lu %*d %*s Live %lx", size, start) == 2;
+	fclose(modules);
+	igt_assert(found);
+}
+
+/* Only allocations with the driver among their last @depth callers count. */
+static void aim_at_driver(int depth)
+{
+	unsigned long start, size;
+
+	find_module(&start, &size);
+	for (size_t i = 0; i < ARRAY_SIZE(injectors); i++) {
+		set_injector(injectors[i], "require-start", start);
+		set_injector(injectors[i], "require-end", start + size);
+		set_injector(injectors[i], "stacktrace-depth", depth);
+		set_injector(injectors[i], "verbose", 0);
+	}
+	set_injector("failslab", "ignore-gfp-wait", 0);
+	set_injector("fail_page_alloc", "ignore-gfp-wait", 0);
+	set_injector("fail_page_alloc", "ignore-gfp-highmem", 0);
+	set_injector("fail_page_alloc", "min-order", 0);
+
+	fail_nth = open("/proc/thread-self/fail-nth", O_RDWR | O_CLOEXEC);
+	igt_assert_fd(fail_nth);
+}
+
+/* Returns false if the call made fewer than @nth allocations. */
+static bool call_failing(int (*call)(void), int nth, int *error)
+{
+	char left[16] = "";
+
+	igt_assert(dprintf(fail_nth, "%d", nth) > 0);
+	*error = call();
+	igt_assert(pread(fail_nth, left, sizeof(left) - 1, 0) > 0);
+	igt_assert(dprintf(fail_nth, "0") > 0);
+	return !atoi(left);
+}
+
+static void open_bare(void)
+{
+	scene.fd = neptune_open();
+}
+
+static void open_context(void)
+{
+	scene.fd = neptune_open_context();
+}
+
+static void open_with_buffers(void)
+{
+	open_context();
+	scene.guest = bo_create(scene.fd, DRM_NEPTUNE_BO_GUEST, PAGE);
+	scene.host = bo_create(scene.fd, DRM_NEPTUNE_BO_HOST, PAGE);
+	scene.binary = syncobj_create(scene.fd, 0);
+	scene.timeline = syncobj_create(scene.fd, 0);
+}
+
+static void open_with_screen(void)
+{
+	scene.screen = screen_open();
+	scene.fd = scene.screen.fd;
+	scene.framebuffer = screen_framebuffer(&scene.screen, SCREEN_TEAL);
+}
+
+static int call_open(void)
+{
+	int fd = __neptune_open_node("renderD");
+
+	return fd < 0 ? fd : close(fd);
+}
+
+static int call_ctx_create(void)
+{
+	return __neptune_ctx_create(scene.fd, TESTDEV_CAPSET_NEPTUNE, NUM_RINGS, "");
+}
+
+static int call_context_init(void)
+{
+	const struct drm_virtgpu_context_set_param params[] = {
+		{ VIRTGPU_CONTEXT_PARAM_CAPSET_ID, TESTDEV_CAPSET_NEPTUNE },
+		{ VIRTGPU_CONTEXT_PARAM_NUM_RINGS, NUM_RINGS },
+		{ VIRTGPU_CONTEXT_PARAM_DEBUG_NAME, to_user_pointer("name") },
+	};
+
+	return __virtgpu_context_init(scene.fd, params, ARRAY_SIZE(params));
+}
+
+static int call_create_guest(void)
+{
+	struct bo bo;
+
+	return __bo_create(scene.fd, DRM_NEPTUNE_BO_GUEST, BO_MAP_SHARE, 2 * PAGE, &bo);
+}
+
+static int call_create_image(void)
+{
+	struct npt_header nop = { .type = TESTDEV_NOP, .size = sizeof(nop) };
+	struct drm_neptune_bo_create args = {
+		.memory = DRM_NEPTUNE_BO_HOST,
+		.flags = BO_MAP_SHARE | DRM_NEPTUNE_BO_CROSS_DEVICE,
+		.command = to_user_pointer(&nop),
+		.command_size = sizeof(nop),
+		.num_modifiers = 1,
+		.modifiers = to_user_pointer(&scene.best.modifier),
+		.layout = { .width = 16, .height = 16, .format = scene.best.format },
+	};
+
+	return __neptune_ioctl(scene.fd, DRM_IOCTL_NEPTUNE_BO_CREATE, &args);
+}
+
+static int call_create_blob(void)
+{
+	struct npt_header nop = { .type = TESTDEV_NOP, .size = sizeof(nop) };
+	struct drm_virtgpu_resource_create_blob args = {
+		.blob_mem = VIRTGPU_BLOB_MEM_HOST3D_GUEST,
+		.blob_flags = BLOB_MAP_SHARE,
+		.size = PAGE,
+		.cmd = to_user_pointer(&nop),
+		.cmd_size = sizeof(nop),
+	};
+
+	return __neptune_ioctl(scene.fd, DRM_IOCTL_VIRTGPU_RESOURCE_CREATE_BLOB, &args);
+}
+
+static int call_create_texture(void)
+{
+	struct drm_virtgpu_resource_create args = texture_args(16, 16);
+
+	return __neptune_ioctl(scene.fd, DRM_IOCTL_VIRTGPU_RESOURCE_CREATE, &args);
+}
+
+static int call_map(void)
+{
+	void *map;
+	int error = __bo_map(&scene.host, &map);
+
+	if (!error)
+		neptune_munmap(map);
+	return error;
+}
+
+static int call_share(void)
+{
+	struct drm_prime_handle args = { .handle = scene.guest.handle };
+	int error = __neptune_ioctl(scene.fd, DRM_IOCTL_PRIME_HANDLE_TO_FD, &args);
+
+	if (error)
+		return error;
+	error = __neptune_ioctl(scene.importer, DRM_IOCTL_PRIME_FD_TO_HANDLE, &args);
+	if (!error)
+		gem_close(scene.importer, args.handle);
+	close(args.fd);
+	return error;
+}
+
+static struct job busy_job(int ring)
+{
+	struct job job = marked_job(ring, 1);
+
+	job_read(&job, &scene.guest);
+	job_write(&job, &scene.host);
+	job_signal(&job, scene.binary, 0);
+	job_signal(&job, scene.timeline, ring);
+	return job;
+}
+
+/* A submit that fails must leave no fence behind. */
+static int submitted(int error)
+{
+	if (error)
+		igt_assert(!syncobj_has_fence(scene.fd, scene.binary));
+	else
+		syncobj_finish(scene.fd, scene.binary, 0);
+	return error;
+}
+
+static int call_submit(void)
+{
+	static struct {
+		struct npt_header header;
+		char padding[LARGE_COMMAND];
+	} large = { .header = { .type = TESTDEV_NOP, .size = sizeof(large) } };
+	struct job first = busy_job(1), second = busy_job(2);
+	struct drm_neptune_job jobs[3];
+
+	job_wait(&second, scene.timeline, first.ring);
+	jobs[0] = job_args(&first);
+	jobs[1] = job_args(&second);
+	jobs[2] = (struct drm_neptune_job){
+		.command = to_user_pointer(&large),
+		.command_size = sizeof(large),
+	};
+	return submitted(__submit_args(scene.fd, jobs, ARRAY_SIZE(jobs)));
+}
+
+static int call_execbuffer(void)
+{
+	struct job job = busy_job(1);
+	struct drm_virtgpu_execbuffer args = execbuffer_args(&job);
+	int error;
+
+	args.flags |= VIRTGPU_EXECBUF_FENCE_FD_OUT;
+	error = __neptune_ioctl(scene.fd, DRM_IOCTL_VIRTGPU_EXECBUFFER, &args);
+	if (!error)
+		fence_finish(args.fence_fd);
+	return submitted(error);
+}
+
+static int call_commit(void)
+{
+	return __screen_set(&scene.screen, scene.framebuffer);
+}
+
+static const struct call {
+	const char *name;
+	void (*prepare)(void);
+	int (*call)(void);
+} calls[] = {
+	{ "open", open_bare, call_open },
+	{ "ctx-create", open_bare, call_ctx_create },
+	{ "context-init", open_bare, call_context_init },
+	{ "create-guest", open_context, call_create_guest },
+	{ "create-image", open_context, call_create_image },
+	{ "create-blob", open_context, call_create_blob },
+	{ "create-texture", open_bare, call_create_texture },
+	{ "map", open_with_buffers, call_map },
+	{ "share", open_with_buffers, call_share },
+	{ "submit", open_with_buffers, call_submit },
+	{ "execbuffer", open_with_buffers, call_execbuffer },
+	{ "commit", open_with_screen, call_commit },
+};
+
+static void test_call(const struct call *call)
+{
+	struct usage before;
+	int error, nth = 0, failures = 0;
+	bool injected;
+
+	igt_emit_ignore_dmesg_regex("vmalloc error");
+	scene.importer = neptune_open_context();
+	neptune_query(scene.importer, DRM_NEPTUNE_QUERY_FORMATS, &scene.best, sizeof(scene.best));
+	aim_at_driver(WHOLE_STACK);
+	before = usage_now();
+
+	do {
+		call->prepare();
+		injected = call_failing(call->call, ++nth, &error);
+		if (error) {
+			igt_assert_f(injected && (error == -ENOMEM || error == -EFAULT),
+				     "allocation %d: %s\n", nth, strerror(-error));
+			igt_assert_eq(call->call(), 0);
+			failures++;
+		}
+		close(scene.fd);
+	} while (injected);
+
+	igt_info("%d allocations and copies, %d of them fatal\n", nth - 1, failures);
+	igt_assert_neq(failures, 0);
+	assert_usage_returns(&before);
+}
+
+static void test_probe(int depth)
+{
+	int error, nth = 0, failures = 0;
+	struct usage before = usage_now();
+	bool injected;
+
+	igt_emit_ignore_dmesg_regex("probe with driver neptune failed|vmalloc error|fbdev|fbcon");
+	rebind_at_end();
+	aim_at_driver(depth);
+	neptune_unbind();
+	do {
+		injected = call_failing(__neptune_bind, ++nth, &error);
+		igt_assert(injected || !error);
+		if (error)
+			failures++;
+		else
+			neptune_unbind();
+	} while (injected);
+
+	igt_info("%d allocations, %d of them fatal\n", nth - 1, failures);
+	igt_assert_neq(failures, 0);
+	neptune_bind();
+	assert_device_works();
+	assert_usage_returns(&before);
+}
+
+static void call_subtest(const struct call *call)
+{
+	igt_describe("The call fails with ENOMEM or EFAULT, can be repeated, and leaks nothing.");
+	neptune_subtest(call->name)
+		test_call(call);
+}
+
+int igt_main()
+{
+	igt_fixture() {
+		host_require();
+		igt_require(!access(DEBUGFS "failslab/require-start", W_OK));
+	}
+
+	for (size_t i = 0; i < ARRAY_SIZE(calls); i++)
+		call_subtest(&calls[i]);
+
+	igt_describe("Probe survives the failure of each allocation that the driver asks for.");
+	neptune_subtest("probe")
+		test_probe(SHALLOW_STACK);
+
+	igt_describe("kmemleak finds nothing that earlier tests of this boot have lost.");
+	neptune_subtest("kmemleak")
+		assert_no_kernel_leaks();
+}

@@ -1,0 +1,318 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "kms.h"
+#include "workload.h"
+
+IGT_TEST_DESCRIPTION("The host memory window never runs out.");
+
+#define HUGE_PAGE	(2 * MIB)
+#define THP_SETTING	"/sys/kernel/mm/transparent_hugepage/enabled"
+
+/* What Neptune's Wine driver asks for: 2 MiB of commands and a header. */
+#define WINE_RING_DATA	(2 * MIB)
+#define WINE_RING_SIZE	0x201000
+#define APPLE_PAGE	(16 * KIB)
+
+struct blob {
+	struct bo bo;
+	uint32_t *map;
+};
+
+static struct blob blob_map_new(int fd, uint64_t size)
+{
+	struct blob blob = { .bo = bo_create(fd, DRM_NEPTUNE_BO_HOST, size) };
+
+	blob.map = bo_map(&blob.bo);
+	return blob;
+}
+
+static void blob_free(const struct blob *blob)
+{
+	neptune_munmap(blob->map);
+	bo_close(&blob->bo);
+}
+
+/* A few words stand for the whole: the first, the last and one between. */
+static size_t sample(const struct blob *blob, int i)
+{
+	return (blob->bo.size / sizeof(*blob->map) - 1) * i / 2;
+}
+
+static void stamp(const struct blob *blob, uint32_t value)
+{
+	for (int i = 0; i <= 2; i++)
+		blob->map[sample(blob, i)] = value + i;
+}
+
+static void assert_stamp(const struct blob *blob, uint32_t value)
+{
+	for (int i = 0; i <= 2; i++)
+		igt_assert_eq_u32(blob->map[sample(blob, i)], value + i);
+}
+
+static uint32_t host_word(const struct bo *bo, uint64_t offset)
+{
+	return host_get("value", "peek %u %" PRIu64, bo->resource, offset);
+}
+
+static void test_only_when_mapped(void)
+{
+	int fd = neptune_open_context();
+	struct drm_neptune_window before = neptune_window(fd);
+	struct bo half = blob_create(fd, VIRTGPU_BLOB_MEM_HOST3D, before.size / 2);
+
+	bo_create(fd, DRM_NEPTUNE_BO_HOST, before.size);
+	bo_export(&half);
+	host_sync();
+	igt_assert_lte_u64(neptune_window(fd).used, before.used);
+	igt_assert_eq(host_get("mapped", "resource %u", half.resource), 0);
+
+	assert_words(bo_map(&half), PAGE, 0);
+	igt_assert_lte_u64(half.size, neptune_window(fd).used);
+	igt_assert_eq(host_get("mapped", "resource %u", half.resource), 1);
+}
+
+static void test_four_times(void)
+{
+	int fd = neptune_open_context();
+	struct drm_neptune_window before = neptune_window(fd);
+	int64_t strays = host_counter("stray_writes");
+	struct blob blobs[32];
+	const int count = ARRAY_SIZE(blobs);
+
+	for (int i = 0; i < count; i++) {
+		blobs[i] = blob_map_new(fd, 4 * before.size / count);
+		stamp(&blobs[i], i << 8);
+	}
+	for (int i = 0; i < count; i++) {
+		assert_stamp(&blobs[i], i << 8);
+		stamp(&blobs[i], i << 16);
+	}
+	for (int i = count - 1; i >= 0; i--) {
+		igt_assert_eq_u32(host_word(&blobs[i].bo, 0), i << 16);
+		assert_stamp(&blobs[i], i << 16);
+	}
+	igt_assert_lte_u64(before.evictions + count * 3 / 4, neptune_window(fd).evictions);
+	igt_assert_eq(host_counter("stray_writes"), strays);
+}
+
+/* A write that lands after its blob has left the window would be lost. */
+static void count_in_own_blobs(void)
+{
+	const uint32_t turns = 6, writes = 20000;
+	int fd = neptune_open_context();
+	uint64_t size = neptune_window(fd).size / 5 * 2;
+	struct blob blobs[] = { blob_map_new(fd, size), blob_map_new(fd, size) };
+
+	for (uint32_t turn = 0; turn < turns * ARRAY_SIZE(blobs); turn++) {
+		uint32_t *counter = blobs[turn % ARRAY_SIZE(blobs)].map;
+
+		for (uint32_t i = 0; i < writes; i++)
+			__atomic_fetch_add(counter, 1, __ATOMIC_RELAXED);
+	}
+	for (size_t i = 0; i < ARRAY_SIZE(blobs); i++)
+		igt_assert_eq_u32(blobs[i].map[0], turns * writes);
+}
+
+static void test_contended(void)
+{
+	int64_t strays = host_counter("stray_writes");
+
+	igt_fork(child, 4)
+		count_in_own_blobs();
+	igt_waitchildren();
+	igt_assert_eq(host_counter("stray_writes"), strays);
+}
+
+static void test_fragmentation(void)
+{
+	int fd = neptune_open_context();
+	uint64_t size = neptune_window(fd).size;
+	struct blob blobs[16], half, whole;
+	const int count = ARRAY_SIZE(blobs);
+
+	for (int i = 0; i < count; i++) {
+		blobs[i] = blob_map_new(fd, size / count);
+		stamp(&blobs[i], i << 8);
+	}
+	for (int i = 0; i < count; i += 2)
+		blob_free(&blobs[i]);
+
+	half = blob_map_new(fd, size / 2);
+	stamp(&half, PATTERN);
+	whole = blob_map_new(fd, size);
+	stamp(&whole, ~PATTERN);
+
+	for (int i = 1; i < count; i += 2)
+		assert_stamp(&blobs[i], i << 8);
+	assert_stamp(&half, PATTERN);
+	assert_stamp(&whole, ~PATTERN);
+}
+
+static void test_too_large(void)
+{
+	int fd = neptune_open_context();
+	struct blob small = blob_map_new(fd, BO_SIZE);
+	struct drm_neptune_window before = neptune_window(fd);
+	struct bo large = bo_create(fd, DRM_NEPTUNE_BO_HOST, before.size + PAGE);
+	void *map;
+
+	stamp(&small, PATTERN);
+	igt_assert_eq(__bo_map(&large, &map), -ENOSPC);
+	igt_assert_eq(__neptune_mmap(bo_export(&large), 0, large.size, &map), -ENOSPC);
+	igt_assert_eq_u64(neptune_window(fd).evictions, before.evictions);
+	assert_stamp(&small, PATTERN);
+}
+
+static void test_dmabuf_eviction(void)
+{
+	int owner = neptune_open_context(), fd = neptune_open_context();
+	uint64_t most = neptune_window(fd).size / 4 * 3;
+	struct blob shared = { .bo = bo_create(owner, DRM_NEPTUNE_BO_HOST, most) }, other;
+	int dmabuf = bo_export(&shared.bo);
+	uint32_t *tail = neptune_mmap(dmabuf, most - PAGE, PAGE);
+	const size_t last = PAGE / sizeof(*tail) - 1;
+
+	shared.map = neptune_mmap(dmabuf, 0, most);
+	close(dmabuf);
+	bo_close(&shared.bo);
+	stamp(&shared, PATTERN);
+	igt_assert_eq_u32(tail[last], PATTERN + 2);
+
+	/* With stale page tables, these accesses would reach the other blob. */
+	other = blob_map_new(fd, most);
+	stamp(&other, ~PATTERN);
+	igt_assert_eq(host_get("mapped", "resource %u", shared.bo.resource), 0);
+	igt_assert_eq_u32(tail[last], PATTERN + 2);
+	assert_stamp(&other, ~PATTERN);
+	igt_fork(child, 1)
+		stamp(&shared, 0);
+	igt_waitchildren();
+	assert_stamp(&other, ~PATTERN);
+	assert_stamp(&shared, 0);
+}
+
+/* Sends one command through a ring that lies in @blob as Wine lays it out. */
+static void use_command_ring(const struct blob *blob)
+{
+	struct npt_ring_create create = {
+		NPT_HEADER(NPT_RING_CREATE, create),
+		.id = 1,
+		.resource = blob->bo.resource,
+		.head_offset = NPT_RING_HEAD,
+		.tail_offset = NPT_RING_TAIL,
+		.status_offset = NPT_RING_STATUS,
+		.workaround_offset = NPT_RING_WORKAROUND,
+		.buffer_offset = NPT_RING_DATA,
+		.buffer_size = WINE_RING_DATA,
+	};
+	struct npt_ring_id notify = { NPT_HEADER(NPT_RING_NOTIFY, notify), .id = create.id };
+	struct npt_ring_id destroy = { NPT_HEADER(NPT_RING_DESTROY, destroy), .id = create.id };
+	struct testdev_mark mark = { NPT_HEADER(TESTDEV_MARK, mark), .tag = 1 };
+	struct job start = {}, wake = {}, stop = {};
+
+	job_command(&start, &create.hdr);
+	job_command(&wake, &notify.hdr);
+	job_command(&stop, &destroy.hdr);
+
+	job_exec_run(blob->bo.fd, &start);
+	memcpy((char *)blob->map + NPT_RING_DATA, &mark, sizeof(mark));
+	__atomic_store_n(&blob->map[NPT_RING_TAIL / sizeof(*blob->map)], sizeof(mark),
+			 __ATOMIC_SEQ_CST);
+	job_exec(blob->bo.fd, &wake);
+	host_wait_arrival(mark.tag);
+	job_exec_run(blob->bo.fd, &stop);
+}
+
+static void test_alignment(void)
+{
+	static const uint64_t sizes[] = { PAGE, 5 * PAGE, WINE_RING_SIZE };
+	int fd, alignment;
+	struct blob blob;
+
+	rebind_with("alignment=16384");
+	fd = virtgpu_open_context(0);
+	igt_assert_eq(neptune_device(fd).blob_alignment, APPLE_PAGE);
+	igt_assert_eq(__virtgpu_getparam(fd, VIRTGPU_PARAM_BLOB_ALIGNMENT, &alignment), 0);
+	igt_assert_eq(alignment, APPLE_PAGE);
+
+	for (size_t i = 0; i < ARRAY_SIZE(sizes); i++) {
+		uint64_t last = sizes[i] - sizeof(*blob.map);
+
+		blob.bo = blob_create(fd, VIRTGPU_BLOB_MEM_HOST3D, sizes[i]);
+		blob.map = neptune_mmap(fd, bo_mmap_offset(&blob.bo), sizes[i]);
+		blob.map[last / sizeof(*blob.map)] = PATTERN;
+		igt_assert_eq_u32(host_word(&blob.bo, last), PATTERN);
+		igt_assert_eq(host_get("size", "resource %u", blob.bo.resource) % APPLE_PAGE, 0);
+		igt_assert_eq(host_get("offset", "resource %u", blob.bo.resource) % APPLE_PAGE, 0);
+	}
+	use_command_ring(&blob);
+}
+
+static bool has_huge_pages(void)
+{
+	char *setting = igt_sysfs_get(AT_FDCWD, THP_SETTING);
+	bool enabled = setting && !strstr(setting, "[never]");
+
+	free(setting);
+	return enabled;
+}
+
+/* Small entries need a page of page table for each 2 MiB, and huge ones need none. */
+static void test_huge_pages(void)
+{
+	int fd = neptune_open_context();
+	uint64_t size = neptune_window(fd).size / 2, count = size / HUGE_PAGE;
+	struct blob small = blob_map_new(fd, PAGE), large, whole;
+	int64_t tables = file_field("/proc/self/status", "VmPTE:") * KIB;
+
+	igt_require(has_huge_pages());
+	stamp(&small, 0);
+	large = blob_map_new(fd, size);
+	for (uint64_t i = 0; i < count; i++)
+		large.map[i * HUGE_PAGE / sizeof(*large.map)] = i;
+	igt_assert_lt_u64(file_field("/proc/self/status", "VmPTE:") * KIB,
+			  tables + count * PAGE / 4);
+
+	whole = blob_map_new(fd, 2 * size);
+	stamp(&whole, PATTERN);
+	for (uint64_t i = 0; i < count; i++)
+		igt_assert_eq_u32(large.map[i * HUGE_PAGE / sizeof(*large.map)], i);
+}
+
+int igt_main()
+{
+	igt_fixture()
+		host_require();
+
+	igt_describe("Creating and exporting a blob takes no window space; using it does.");
+	neptune_subtest("only-when-mapped")
+		test_only_when_mapped();
+
+	igt_describe("Blobs of four times the window are mapped at once, and keep their contents.");
+	neptune_subtest("four-times")
+		test_four_times();
+
+	igt_describe("Clients that evict each other's blobs make progress and lose no write.");
+	neptune_subtest("contended")
+		test_contended();
+
+	igt_describe("A window full of holes takes a blob of half its size, and of its full size.");
+	neptune_subtest("fragmentation")
+		test_fragmentation();
+
+	igt_describe("A blob larger than the window gets ENOSPC, and evicts nothing.");
+	neptune_subtest("too-large")
+		test_too_large();
+
+	igt_describe("Eviction revokes whole, partial and inherited mappings of a dma-buf.");
+	neptune_subtest("dmabuf-eviction")
+		test_dmabuf_eviction();
+
+	igt_describe("Sizes and offsets suit a host with 16 KiB pages, and Wine's ring works.");
+	neptune_subtest("alignment-16k")
+		test_alignment();
+
+	igt_describe("A large blob gets 2 MiB page-table entries, which eviction revokes.");
+	neptune_subtest("huge-pages")
+		test_huge_pages();
+}
