@@ -64,11 +64,30 @@ static inline void *link_owner(struct link *link, size_t offset)
 #define list_first(list, type, member) \
 	((type *)link_owner((list)->first, offsetof(type, member)))
 
+struct walk {
+	struct link *next;
+	size_t offset;
+	bool in_body;
+};
+
+static inline void *walk_step(struct walk *walk)
+{
+	struct link *link = walk->next;
+
+	walk->next = link->next;
+	walk->in_body = true;
+	return link_owner(link, walk->offset);
+}
+
+/* Runs once: only a loop can declare the item for the body that follows. */
+#define walk_declare(item, type) \
+	for (type *(item) = walk_step(&walk); walk.in_body; walk.in_body = false)
+
 /* The body may remove the item, and no other. */
 #define list_for_each(item, list, type, member) \
-	for (type *item = list_first(list, type, member), *following; \
-	     item && (following = link_owner(item->member.next, offsetof(type, member)), true); \
-	     item = following)
+	for (struct walk walk = { (list)->first, offsetof(type, member), false }; \
+	     walk.next && !walk.in_body;) \
+		walk_declare(item, type)
 
 /* From numbers to pointers other than NULL. A zeroed map is empty. */
 struct map {

@@ -60,7 +60,7 @@ void contexts_forget(struct resource *resource)
 {
 	list_for_each(attachment, &resource->attachments, struct attachment, link) {
 		if (!attachment->implicit)
-			violation(RULE_STRICT, "resource %u is still attached to context %u",
+			violation(RULE_DRIVER, "resource %u is still attached to context %u",
 				  resource->id, attachment->context->id);
 		detach(attachment, resource->id);
 	}

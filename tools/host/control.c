@@ -234,6 +234,11 @@ static const char *do_checksum(struct args *args)
 	return NULL;
 }
 
+static int distance(u8 a, u8 b)
+{
+	return abs(a - b);
+}
+
 static const char *do_compare(struct args *args)
 {
 	const struct scanout *scanout = &scanouts[args->numbers[0]];
@@ -246,7 +251,7 @@ static const char *do_compare(struct args *args)
 
 			different += *pixel != (wanted & 0xffffff);
 			for (int shift = 0; shift < 24; shift += 8)
-				error = MAX(error, abs((u8)(*pixel >> shift) - (u8)(wanted >> shift)));
+				error = MAX(error, distance(*pixel >> shift, wanted >> shift));
 		}
 	}
 	free(pixels);
@@ -259,7 +264,8 @@ static const char *do_png(struct args *args)
 {
 	const struct scanout *scanout = &scanouts[args->numbers[0]];
 	png_image png = {
-		.version = PNG_IMAGE_VERSION, .format = PNG_FORMAT_BGR, .flags = PNG_IMAGE_FLAG_FAST,
+		.version = PNG_IMAGE_VERSION, .format = PNG_FORMAT_BGR,
+		.flags = PNG_IMAGE_FLAG_FAST,
 		.width = scanout->shown.rect.width, .height = scanout->shown.rect.height,
 	};
 	u32 *pixels = scanout_read_all(scanout);

@@ -141,7 +141,8 @@ static u32 carry_out(struct command_type *type, struct request *request)
 	if (response != RESP_OK)
 		return response;
 	refusal = faults_choose(request);
-	if ((request->lie && type->effect != EFFECT_NONE) || (refusal && type->effect == EFFECT_ENDS))
+	if ((request->lie && type->effect != EFFECT_NONE) ||
+	    (refusal && type->effect == EFFECT_ENDS))
 		guest_misled = true;
 	if (refusal)
 		return refusal;
@@ -210,34 +211,29 @@ void device_kicked(u64 count)
 	kicked = true;
 }
 
-/* Returns true if it stopped before the queues were empty. */
-static bool take_requests(void)
+static void take_requests(void)
 {
-	struct virtqueue *control = &transport.queues[CONTROL_QUEUE];
-
-	for (u32 taken = 0; taken <= control->ring.num; taken++) {
-		struct request *request = virtqueue_pop(control), *cursor;
+	for (;;) {
+		struct request *request = virtqueue_pop(&transport.queues[CONTROL_QUEUE]), *cursor;
 
 		/* The queues have no order. A cursor that overtakes its image shows most. */
 		while ((cursor = virtqueue_pop(&transport.queues[CURSOR_QUEUE])))
 			dispatch(cursor);
 		if (!request)
-			return false;
+			return;
 		dispatch(request);
 	}
-	return true;
 }
 
-bool device_run(void)
+void device_run(void)
 {
-	bool more = !faults.stalled && take_requests();
-
+	if (!faults.stalled)
+		take_requests();
 	timers_run();
 	if (kicked)
 		replies_poll_fences();
 	kicked = false;
 	replies_flush();
-	return more;
 }
 
 void device_reset(void)

@@ -38,8 +38,8 @@ extern struct command_type command_types[];
 
 /* device.c */
 void device_kicked(u64 count);
-/* Does what is due. Returns true if requests are left over. */
-bool device_run(void);
+/* Does all that is due. */
+void device_run(void);
 void device_reset(void);
 void device_read_config(void *config);
 void device_write_config(const void *config);
@@ -49,7 +49,9 @@ bool resource_is_suspect(u32 id);
 u32 blob_alignment(void);
 
 /* reply.c */
-enum lie { LIE_NONE, LIE_EMPTY, LIE_SHORT, LIE_HEADER, LIE_LONG, LIE_UNKNOWN, LIE_FENCE, LIE_NOISE };
+enum lie {
+	LIE_NONE, LIE_EMPTY, LIE_SHORT, LIE_HEADER, LIE_LONG, LIE_UNKNOWN, LIE_FENCE, LIE_NOISE,
+};
 
 #define ANY_TYPE	0
 

@@ -6,15 +6,17 @@
 #define MIN_SCANOUT_SIDE	16
 #define FRAME_SAMPLES		32
 
+struct head {
+	struct source source;
+	struct hostctl_frame frame;
+};
+
 /* A flush, from its arrival until it is shown. */
 struct flip {
 	u64 number;
 	bool held;
 	u32 count;
-	struct {
-		struct source source;
-		struct hostctl_frame frame;
-	} heads[];
+	struct head heads[];
 };
 
 struct scanout scanouts[VIRTIO_GPU_MAX_SCANOUTS];
@@ -41,9 +43,11 @@ static u32 blend(u32 over, u32 under)
 {
 	u32 transparency = 255 - (over >> 24), result = 0;
 
-	for (int shift = 0; shift < 24; shift += 8)
-		result |= MIN((u8)(over >> shift) + ((u8)(under >> shift) * transparency + 127) / 255,
-			      255) << shift;
+	for (int shift = 0; shift < 24; shift += 8) {
+		u32 behind = ((u8)(under >> shift) * transparency + 127) / 255;
+
+		result |= MIN((u8)(over >> shift) + behind, 255) << shift;
+	}
 	return result;
 }
 
@@ -65,8 +69,10 @@ u32 *scanout_read(const struct scanout *scanout, const struct virtio_gpu_rect *r
 
 u32 *scanout_read_all(const struct scanout *scanout)
 {
-	struct virtio_gpu_rect all = { 0, 0, scanout->shown.rect.width, scanout->shown.rect.height };
+	struct virtio_gpu_rect all = scanout->shown.rect;
 
+	all.x = 0;
+	all.y = 0;
 	return scanout_read(scanout, &all);
 }
 
@@ -210,7 +216,7 @@ static struct flip *flip_create(const struct resource *resource)
 
 	flip->number = ++last_change;
 	for (u32 i = 0; i < count; i++) {
-		typeof(&flip->heads[0]) head = &flip->heads[flip->count];
+		struct head *head = &flip->heads[flip->count];
 
 		if (scanouts[i].next.serial != resource->serial)
 			continue;
@@ -294,7 +300,7 @@ u32 cmd_move_cursor(struct request *request)
 u32 cmd_update_cursor(struct request *request)
 {
 	const struct virtio_gpu_update_cursor *update = &request->command->cursor;
-	typeof(&scanouts->cursor) cursor;
+	struct cursor *cursor;
 	struct resource *resource;
 
 	if (cmd_move_cursor(request) != RESP_OK)

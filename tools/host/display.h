@@ -18,15 +18,17 @@ struct source {
 	u32 sum;		/* of the blob at its flush, if it is watched */
 };
 
+struct cursor {
+	u32 resource, hot_x, hot_y;
+	int32_t x, y;
+	u32 pixels[CURSOR_SIDE * CURSOR_SIDE];
+};
+
 struct scanout {
 	struct source next, shown;
 	u64 shown_at;		/* the flush or switch-off that was last acted on */
 	u64 frames;
-	struct {
-		u32 resource, hot_x, hot_y;
-		int32_t x, y;
-		u32 pixels[CURSOR_SIDE * CURSOR_SIDE];
-	} cursor;
+	struct cursor cursor;
 };
 
 extern struct scanout scanouts[VIRTIO_GPU_MAX_SCANOUTS];

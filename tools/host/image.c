@@ -5,7 +5,6 @@
 #include "testdev.h"
 
 #define LINEAR_PITCH_ALIGN	256
-#define MAX_CPP			8
 
 #define INTEL_X		"vvvuuuuuuuuu"
 #define INTEL_Y		"uuuvvvvvuuuu"
@@ -249,12 +248,13 @@ static void access_bytes(struct memory *memory, u64 offset, u8 *bytes, u32 size,
 
 /* Reads or writes @size bytes of a row of the first plane, from byte @column on. */
 static void access_row(const struct image *image, const struct tiling *tiling,
-		       struct memory *memory, u32 column, u32 y, u8 *bytes, u32 size, bool write)
+		       struct memory *memory, u32 column, u32 y, void *row, u32 size, bool write)
 {
 	u64 tile_size = tiling->width * tiling->height;
 	u64 tile = image->offsets[0] + y / tiling->height * tiling->height * tiling->pitch +
 		   column / tiling->width * tile_size + deposit(y, tiling->row_mask);
 	u32 inside = deposit(column, tiling->column_mask);
+	u8 *bytes = row;
 
 	while (size) {
 		u32 length = tiling->run ? MIN(size, tiling->run - (inside & (tiling->run - 1))) :
@@ -335,7 +335,7 @@ void image_draw(const struct image *image, struct memory *memory, u32 picture, u
 	const struct format *format = format_find(image->format);
 	enum extra extra = find_layout(image->modifier)->extra;
 	struct tiling tiling = tiling_of(image);
-	_Alignas(u64) u8 bytes[MAX_DIMENSION * MAX_CPP];
+	u64 bytes[MAX_DIMENSION];
 	u32 pixels[MAX_DIMENSION];
 
 	if (extra == EXTRA_AFBC) {
@@ -366,7 +366,7 @@ u64 image_read(const struct image *image, const struct memory *memory,
 	const struct format *format = format_find(image->format);
 	enum extra extra = find_layout(image->modifier)->extra;
 	struct tiling tiling = tiling_of(image);
-	_Alignas(u64) u8 bytes[MAX_DIMENSION * MAX_CPP];
+	u64 bytes[MAX_DIMENSION];
 	u64 total = 0;
 
 	if (extra == EXTRA_AFBC)

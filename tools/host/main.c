@@ -93,11 +93,11 @@ static void serve_client(struct client *client, int *fd)
 		client->used = 0;
 }
 
-static void sleep_until_needed(bool busy)
+static void sleep_until_needed(void)
 {
 	struct timespec timeout = {};
 	u64 due = 0, now = now_ns();
-	bool timed = busy || timers_next(&due);
+	bool timed = timers_next(&due);
 
 	for (int i = 0; i < NUM_QUEUES; i++)
 		watches[WATCH_KICK + i].fd =
@@ -111,19 +111,19 @@ static void sleep_until_needed(bool busy)
 
 static void serve(void)
 {
-	bool connected = false, busy = false;
+	bool connected = false;
 
 	for (;;) {
 		int *front_end = &watches[WATCH_FRONT_END].fd;
 		eventfd_t kicks;
 
-		sleep_until_needed(busy);
+		sleep_until_needed();
 		for (int i = WATCH_KICK; i < WATCH_KICK + NUM_QUEUES; i++)
 			if (watches[i].revents && !eventfd_read(watches[i].fd, &kicks))
 				device_kicked(kicks);
 		if (watches[WATCH_ANSWER].revents)
 			vhost_receive_answer();
-		busy = device_run();
+		device_run();
 
 		if (watches[WATCH_FRONT_END].revents && !connected) {
 			int listener = *front_end;
@@ -134,7 +134,7 @@ static void serve(void)
 		} else if (watches[WATCH_FRONT_END].revents) {
 			if (!vhost_serve(*front_end))
 				return;
-			busy = true;
+			device_run();
 		}
 		for (int i = 0; i < MAX_CLIENTS; i++)
 			if (watches[WATCH_CLIENT + i].revents)

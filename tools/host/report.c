@@ -36,7 +36,7 @@ u32 violation(enum rule rule, const char *format, ...)
 	    (rule == RULE_USER && settings.garbage))
 		counters.excused++;
 	else if (counters.violations++ < PRINTED_VIOLATIONS)
-		fprintf(stderr, "violation: %s%s\n", violation_text,
+		fprintf(stderr, "%s: %s%s\n", __func__, violation_text,
 			rule == RULE_STRICT ? " (lenient=1 excuses this)" :
 			rule == RULE_USER ? " (garbage=1 excuses this)" : "");
 	return VIRTIO_GPU_RESP_ERR_INVALID_PARAMETER;

@@ -165,7 +165,7 @@ static u32 take_host_blob(const struct request *request, struct context *context
 	if (create->nr_entries)
 		return violation(RULE_DRIVER, "a host blob has guest pages");
 	if (create->size % blob_alignment())
-		return violation(RULE_STRICT, "size %#llx is misaligned", create->size);
+		return violation(RULE_DRIVER, "size %#llx is misaligned", create->size);
 	if (create->size > MAX_RESOURCE_BYTES)
 		return RESP_NO_MEMORY;
 	model->memory = create->blob_id ? context_claim(context, create->blob_id, create->size) :

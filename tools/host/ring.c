@@ -9,7 +9,7 @@
 #define BATCH		1024
 
 /* A part of a resource that is read or written from its start on. */
-struct cursor {
+struct extent {
 	u32 resource;
 	u64 position, end;
 };
@@ -22,7 +22,7 @@ struct ring {
 	u32 head;		/* ahead of the guest's copy while a command waits */
 	u64 seqno, last_busy;
 	bool blocked;		/* on a seqno or a peer */
-	struct cursor reply, upload;
+	struct extent reply, upload;
 	struct timer poll, monitor;
 };
 
@@ -274,13 +274,13 @@ static enum step ring_create(struct context *context, const struct npt_ring_crea
 	return STEP_DONE;
 }
 
-static enum step set_cursor(struct cursor *cursor, const struct npt_stream *stream)
+static enum step set_extent(struct extent *extent, const struct npt_stream *stream)
 {
 	u64 size = stream->size;
 
 	if (!stream_memory(stream->resource, stream->offset, &size))
 		return STEP_FAILED;
-	*cursor = (struct cursor){
+	*extent = (struct extent){
 		stream->resource, stream->offset, (u64)stream->offset + stream->size,
 	};
 	return STEP_DONE;
@@ -294,10 +294,10 @@ enum step ring_command(struct runner *runner, const union stream_command *comman
 	case NPT_RING_CREATE:
 		return ring_create(runner->context, &command->ring_create);
 	case NPT_SET_REPLY_STREAM:
-		return set_cursor(&runner->ring->reply, &command->stream);
+		return set_extent(&runner->ring->reply, &command->stream);
 	case NPT_EXECUTE_STREAM:
 		if (!uploading(runner->ring))
-			return set_cursor(&runner->ring->upload, &command->stream);
+			return set_extent(&runner->ring->upload, &command->stream);
 		violation(RULE_USER, "EXECUTE_STREAM is nested");
 		return STEP_FAILED;
 	}

@@ -9,6 +9,11 @@
 
 #define ALL_MODIFIERS \
 	"afbc,ccs,4,y,x,apple,interchange,apple-compressed,amd-dcc,nvidia,linear"
+#define FEATURE_NAMES	"virgl|edid|uuid|blob|context_init|alignment|indirect|event_idx"
+/* In the order of enum extension. */
+#define USABLE_EXTENSIONS "on|no-crc|future"
+#define BAD_HEADERS	"bad-magic|bad-version|truncated|no-formats|too-many"
+#define BAD_LISTS	"bad-offset|odd-offset|overlap|overrun|bad-modifier|no-planes|many-planes"
 
 struct settings settings, bound, startup;
 u64 delay_random;
@@ -81,8 +86,7 @@ static bool parse_features(char *text)
 
 	settings.features = 0;
 	while (text && *text) {
-		int index = parse_choice(strsep(&text, ","), "virgl|edid|uuid|blob|context_init|"
-					 "alignment|indirect|event_idx");
+		int index = parse_choice(strsep(&text, ","), FEATURE_NAMES);
 
 		if (index < 0)
 			return false;
@@ -104,8 +108,7 @@ static const struct setting table[] = {
 	{ "scanouts", "1", &settings.scanouts, .max = VIRTIO_GPU_MAX_SCANOUTS },
 	{ "mode", "1024x768", .parse = parse_mode },
 	{ "extension", "on", &settings.extension,
-	  .words = "on|no-crc|future|off|bad-magic|bad-version|truncated|no-formats|too-many|"
-		   "bad-offset|odd-offset|overlap|overrun|bad-modifier|no-planes|many-planes" },
+	  .words = USABLE_EXTENSIONS "|off|" BAD_HEADERS "|" BAD_LISTS },
 	{ "modifiers", "afbc,ccs,4,y,x,apple,linear", .parse = parse_modifiers },
 	{ "pairs", "none", .parse = parse_pairs },
 	{ "alignment", "4096", &settings.alignment, .max = UINT32_MAX },
@@ -153,7 +156,9 @@ const char *settings_parse(const char *word, bool at_startup)
 	size_t length = strcspn(word, "=");
 	struct settings before = settings;
 
-	for (const struct setting *setting = table; setting < table + ARRAY_SIZE(table); setting++) {
+	for (size_t i = 0; i < ARRAY_SIZE(table); i++) {
+		const struct setting *setting = &table[i];
+
 		if (strlen(setting->key) != length || memcmp(setting->key, word, length))
 			continue;
 		if (setting->startup_only && !at_startup)

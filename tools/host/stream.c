@@ -152,10 +152,11 @@ static bool run_export(struct runner *runner, const union stream_command *comman
 					  export->hdr.object ?: export->blob_id);
 	struct npt_export_info info = {};
 	u64 size = sizeof(info);
-	struct memory *result = stream_memory(export->result_resource, export->result_offset, &size);
+	struct memory *result;
 
 	if (!texture)
 		return complain("EXPORT_BLOB names an unknown texture");
+	result = stream_memory(export->result_resource, export->result_offset, &size);
 	if (!result)
 		return false;
 	info.modifier = texture->image.modifier;

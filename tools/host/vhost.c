@@ -49,6 +49,10 @@ enum { BACKEND_CONFIG_CHANGE = 2, BACKEND_SHMEM_MAP = 9 };
 #define MAX_CONFIG		256
 #define MAX_SHMEM_REGIONS	256
 
+struct shared_region {
+	u64 guest, size, user, offset;
+};
+
 struct message {
 	struct {
 		u32 type, flags, size;
@@ -64,9 +68,7 @@ struct message {
 		} address;
 		struct {
 			u32 count, padding;
-			struct {
-				u64 guest, size, user, offset;
-			} regions[MAX_REGIONS];
+			struct shared_region regions[MAX_REGIONS];
 		} table;
 		struct {
 			u32 offset, size, flags;
@@ -174,7 +176,7 @@ static void set_memory_table(const struct message *message)
 		die("guest memory must be shared: use memory-backend-memfd");
 	transport.num_regions = message->table.count;
 	for (u32 i = 0; i < transport.num_regions; i++) {
-		typeof(&message->table.regions[0]) region = &message->table.regions[i];
+		const struct shared_region *region = &message->table.regions[i];
 
 		transport.regions[i] = (struct region){
 			.guest = region->guest, .user = region->user, .size = region->size,
