@@ -9,12 +9,12 @@ struct attachment {
 
 struct map contexts;
 
-struct context *context_lookup(u32 id, enum rule rule)
+struct context *context_lookup(u32 id)
 {
 	struct context *context = map_get(&contexts, id);
 
 	if (!context)
-		violation(rule, "unknown context");
+		violation(RULE_DRIVER, "unknown context");
 	return context;
 }
 
@@ -160,7 +160,7 @@ u32 cmd_ctx_create(struct request *request)
 
 u32 cmd_ctx_destroy(struct request *request)
 {
-	struct context *context = context_lookup(request->hdr.ctx_id, RULE_DRIVER);
+	struct context *context = context_lookup(request->hdr.ctx_id);
 
 	if (!context)
 		return RESP_NO_CONTEXT;
@@ -174,7 +174,7 @@ u32 cmd_ctx_destroy(struct request *request)
 
 u32 cmd_ctx_attach_resource(struct request *request)
 {
-	struct context *context = context_lookup(request->hdr.ctx_id, RULE_DRIVER);
+	struct context *context = context_lookup(request->hdr.ctx_id);
 	struct resource *resource = resource_lookup(request->resource_id, RULE_DRIVER);
 	struct attachment *attachment;
 
@@ -192,11 +192,11 @@ u32 cmd_ctx_attach_resource(struct request *request)
 
 u32 cmd_ctx_detach_resource(struct request *request)
 {
-	struct context *context = context_lookup(request->hdr.ctx_id, RULE_STRICT);
+	struct context *context = context_lookup(request->hdr.ctx_id);
 	struct attachment *attachment;
 
 	if (!context)
-		return RESP_OK;
+		return RESP_NO_CONTEXT;
 	attachment = map_get(&context->attachments, request->resource_id);
 	if (attachment)
 		detach(attachment, request->resource_id);

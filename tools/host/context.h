@@ -160,7 +160,7 @@ struct context {
 extern struct map contexts;
 
 /* NULL, and a violation, if there is none. */
-struct context *context_lookup(u32 id, enum rule rule);
+struct context *context_lookup(u32 id);
 bool context_has(const struct context *context, u32 resource);
 /* A blob belongs to the context that made it, even before CTX_ATTACH_RESOURCE. */
 void context_adopt(struct context *context, struct resource *resource);

@@ -356,6 +356,7 @@ static const char *do_set(struct args *args)
 static const char *do_defaults(struct args *args)
 {
 	/* What is still queued was sent under the old settings. */
+	faults_stall(false, 0);
 	faults = (struct faults){};
 	settings.pace = 0;
 	device_run();
@@ -372,13 +373,13 @@ static const char *do_defaults(struct args *args)
 
 static const char *do_stall(struct args *args)
 {
-	faults.stalled = true;
+	faults_stall(true, MIN(args->numbers[0], UINT32_MAX));
 	return NULL;
 }
 
 static const char *do_resume(struct args *args)
 {
-	faults.stalled = false;
+	faults_stall(false, 0);
 	return NULL;
 }
 
@@ -484,7 +485,7 @@ static const struct verb {
 	{ "present", "n", do_present },
 	{ "set", "Wwwwwwwwwwwwwwwwwwwwwwww", do_set },
 	{ "defaults", "", do_defaults },
-	{ "stall", "", do_stall },
+	{ "stall", "n", do_stall },
 	{ "resume", "", do_resume },
 	{ "refuse", "WNn", do_refuse },
 	{ "lie", "WNW", do_lie },

@@ -76,6 +76,8 @@ extern struct faults faults;
 bool trap_set(struct trap *traps, u32 type, u64 count, u32 value);
 /* Picks a new request's faults. Returns the response to refuse it with, or 0. */
 u32 faults_choose(struct request *request);
+/* Unless @ms is 0, the stall ends by itself. */
+void faults_stall(bool stalled, u64 ms);
 void faults_bad_used_id(void);
 /* A zeroed reply, header included, for the caller to fill in. */
 void *reply_create(struct request *request, size_t size);

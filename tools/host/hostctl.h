@@ -42,7 +42,7 @@
  * Faults. TYPE is a command's number, its name in lower case (resource_create_blob,
  * submit_3d, get_layout, neptune_set_scanout, ...) or "any". COUNT may be "all";
  * 0 cancels.
- *   stall, resume          takes no command and answers none; outlasts a reset
+ *   stall [MS], resume     takes no command and answers none; outlasts a reset
  *   refuse TYPE COUNT [RESPONSE]
  *                          not carried out; ERR_OUT_OF_MEMORY by default. Commands
  *                          that depend on a refused one fail, and are no violation

@@ -126,7 +126,7 @@ u32 job_create(struct request *request)
 	if (ring >= NPT_NUM_RINGS)
 		return violation(RULE_DRIVER, "there is no ring %d", ring);
 	if (ring >= 0 || request->hdr.type == VIRTIO_GPU_CMD_SUBMIT_3D) {
-		context = context_lookup(request->hdr.ctx_id, RULE_DRIVER);
+		context = context_lookup(request->hdr.ctx_id);
 		if (!context)
 			return RESP_NO_CONTEXT;
 	}

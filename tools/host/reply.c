@@ -24,8 +24,22 @@ static void reorder_expired(struct timer *timer)
 	faults.reorder = MIN(faults.reorder, outbox_count);
 }
 
+static void stall_expired(struct timer *timer)
+{
+	faults.stalled = false;
+}
+
+static struct timer stall_timer = { .expire = stall_expired };
 static struct timer poll_timer = { .expire = poll_expired };
 static struct timer reorder_timer = { .expire = reorder_expired };
+
+void faults_stall(bool stalled, u64 ms)
+{
+	faults.stalled = stalled;
+	timer_stop(&stall_timer);
+	if (ms)
+		timer_start(&stall_timer, now_ns() + ms * NS_PER_MS);
+}
 
 bool trap_set(struct trap *traps, u32 type, u64 count, u32 value)
 {

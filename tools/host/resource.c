@@ -191,7 +191,7 @@ u32 cmd_resource_create_blob(struct request *request)
 	if (!create->size)
 		return violation(RULE_STRICT, "the size is 0");
 	if (model.blob_mem != VIRTIO_GPU_BLOB_MEM_GUEST) {
-		context = context_lookup(request->hdr.ctx_id, RULE_DRIVER);
+		context = context_lookup(request->hdr.ctx_id);
 		if (!context || context->dead)
 			return RESP_NO_CONTEXT;
 	}
@@ -370,7 +370,7 @@ static u32 transfer_3d(struct request *request, bool to_host)
 	if (!resource)
 		return RESP_NO_RESOURCE;
 	if (request->hdr.ctx_id) {
-		context = context_lookup(request->hdr.ctx_id, RULE_DRIVER);
+		context = context_lookup(request->hdr.ctx_id);
 		if (!context)
 			return RESP_NO_CONTEXT;
 		if (!context_has(context, resource->id))

@@ -198,6 +198,8 @@ static void stall_holds_everything(void)
 	CHECK_EQ(response_of(old) | response_of(new), 0);
 	tell("resume");
 	CHECK(response_of(old) && response_of(new));
+	tell("stall 5");
+	await_response(SEND(ping));
 }
 
 static void refusal_excuses_what_depends_on_it(void)

@@ -19,7 +19,7 @@ extern const struct test layout_tests[], device_tests[], stream_tests[], rule_te
 void check_equal(int64_t actual, int64_t expected, const char *text, const char *file, int line);
 
 #define CHECK_EQ(actual, expected)	check_equal(actual, expected, #actual, __FILE__, __LINE__)
-#define CHECK(condition)		check_equal(!!(condition), 1, #condition, __FILE__, __LINE__)
+#define CHECK(condition)	check_equal(!!(condition), 1, #condition, __FILE__, __LINE__)
 /* One violation came since the last such check, with these words. Any other fails the test. */
 #define CHECK_VIOLATION(words)		CHECK(took_violation(words))
 
