@@ -79,6 +79,7 @@ system_image()
 		say "making a disk image of the root"
 		mkdir "$run/bare"
 		# A plain bind mount shows the root without what is mounted on it.
+		# shellcheck disable=SC2016
 		unshare --mount sh -c 'mount --bind / "$2" && mkfs.erofs --quiet -x-1 \
 			--exclude-regex="^(usr/(src|include|share/doc|lib/gcc|libexec/gcc)|var/lib/apt)$" \
 			--exclude-regex="mingw|wine|dxvk" "$1.new" "$2"' - "$CACHE/system.img" "$run/bare"
