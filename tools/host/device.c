@@ -227,6 +227,8 @@ static void take_requests(void)
 
 void device_run(void)
 {
+	/* One of them may end a stall. */
+	timers_run();
 	if (!faults.stalled)
 		take_requests();
 	timers_run();

@@ -199,7 +199,9 @@ static void stall_holds_everything(void)
 	tell("resume");
 	CHECK(response_of(old) && response_of(new));
 	tell("stall 5");
-	await_response(SEND(ping));
+	new = SEND(ping);
+	run_for_ms(6);
+	CHECK(response_of(new));
 }
 
 static void refusal_excuses_what_depends_on_it(void)
