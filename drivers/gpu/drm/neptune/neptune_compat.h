@@ -1,0 +1,135 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* Every difference between the supported kernels. compat/probes.c finds them. */
+#ifndef NEPTUNE_COMPAT_H
+#define NEPTUNE_COMPAT_H
+
+#include <linux/dma-fence.h>
+#include <linux/hrtimer.h>
+#include <linux/mm.h>
+#include <linux/virtio_gpu.h>
+
+#include <drm/drm_atomic.h>
+#include <drm/drm_fbdev_shmem.h>
+#include <drm/drm_fourcc.h>
+#include <drm/drm_panic.h>
+#include <drm/virtgpu_drm.h>
+
+#include "neptune_probes.h"
+
+#ifndef VIRTIO_GPU_F_BLOB_ALIGNMENT
+#define VIRTIO_GPU_F_BLOB_ALIGNMENT	5
+#endif
+
+#ifndef VIRTGPU_PARAM_BLOB_ALIGNMENT
+#define VIRTGPU_PARAM_BLOB_ALIGNMENT	9
+#endif
+
+/* Where blob_alignment is in struct virtio_gpu_config. */
+#define NEPTUNE_CONFIG_BLOB_ALIGNMENT	16
+
+#ifndef NEPTUNE_HAS_HRTIMER_SETUP
+static inline void hrtimer_setup(struct hrtimer *timer,
+				 enum hrtimer_restart (*function)(struct hrtimer *),
+				 clockid_t clock, enum hrtimer_mode mode)
+{
+	hrtimer_init(timer, clock, mode);
+	timer->function = function;
+}
+#endif
+
+#ifdef NEPTUNE_HAS_FENCE_INIT64
+#define NEPTUNE_FENCE_OPS_SEQNO64
+#else
+#define NEPTUNE_FENCE_OPS_SEQNO64	.use_64bit_seqno = true,
+#define dma_fence_init64		dma_fence_init
+#endif
+
+#ifdef NEPTUNE_HAS_FENCE_INLINE_LOCK
+#define neptune_fence_ops(fence)	rcu_access_pointer((fence)->ops)
+
+static inline void neptune_fence_detach(struct dma_fence *fence)
+{
+}
+#else
+#define neptune_fence_ops(fence)	READ_ONCE((fence)->ops)
+
+/* A signalled fence can outlive the module, so it must not point into it. */
+static inline void neptune_fence_detach(struct dma_fence *fence)
+{
+	struct dma_fence *stub = dma_fence_get_stub();
+
+	WRITE_ONCE(fence->ops, stub->ops);
+	dma_fence_put(stub);
+}
+#endif
+
+#ifdef NEPTUNE_HAS_PFN_T
+#include <linux/pfn_t.h>
+#define neptune_huge_pfn(pfn)		pfn_to_pfn_t(pfn)
+#else
+#define neptune_huge_pfn(pfn)		(pfn)
+#endif
+
+#ifdef NEPTUNE_HAS_DRIVER_DATE
+#define NEPTUNE_DRIVER_DATE		.date = "0",
+#else
+#define NEPTUNE_DRIVER_DATE
+#endif
+
+#ifndef DRM_FBDEV_SHMEM_DRIVER_OPS
+#define NEPTUNE_DRIVER_FBDEV
+#define neptune_fbdev_setup(drm)	drm_fbdev_shmem_setup(drm, 32)
+#else
+#ifdef NEPTUNE_HAS_CLIENTS_DIR
+#include <drm/clients/drm_client_setup.h>
+#else
+#include <drm/drm_client_setup.h>
+#endif
+#define NEPTUNE_DRIVER_FBDEV		DRM_FBDEV_SHMEM_DRIVER_OPS,
+#define neptune_fbdev_setup(drm)	drm_client_setup(drm, NULL)
+#endif
+
+#ifdef NEPTUNE_HAS_ATOMIC_COMMIT
+#define neptune_commit			drm_atomic_commit
+#else
+#define neptune_commit			drm_atomic_state
+#endif
+
+#ifdef NEPTUNE_HAS_ASYNC_CHECK_FLIP
+#define NEPTUNE_ASYNC_CHECK_ARGS	struct neptune_commit *commit, bool flip
+#define NEPTUNE_ASYNC_CHECK_IS_FLIP	flip
+#else
+#define NEPTUNE_ASYNC_CHECK_ARGS	struct neptune_commit *commit
+#define NEPTUNE_ASYNC_CHECK_IS_FLIP	false
+#endif
+
+#ifdef NEPTUNE_HAS_FB_CREATE_INFO
+#define NEPTUNE_FB_CREATE_ARGS		const struct drm_format_info *info, \
+					const struct drm_mode_fb_cmd2 *cmd
+#define neptune_fb_fill(drm, fb)	drm_helper_mode_fill_fb_struct(drm, fb, info, cmd)
+#define NEPTUNE_FORMAT_INFO_ARGS	u32 format, u64 modifier
+#define NEPTUNE_FORMAT_INFO_PAIR	format, modifier
+#else
+#define NEPTUNE_FB_CREATE_ARGS		const struct drm_mode_fb_cmd2 *cmd
+#define neptune_fb_fill(drm, fb)	drm_helper_mode_fill_fb_struct(drm, fb, cmd)
+#define NEPTUNE_FORMAT_INFO_ARGS	const struct drm_mode_fb_cmd2 *cmd
+#define NEPTUNE_FORMAT_INFO_PAIR	cmd->pixel_format, cmd->modifier[0]
+#endif
+
+#ifdef NEPTUNE_HAS_ASYNC_FORMATS
+#define NEPTUNE_PLANE_ASYNC_FORMATS(fn)	.format_mod_supported_async = fn,
+#else
+#define NEPTUNE_PLANE_ASYNC_FORMATS(fn)
+#endif
+
+static inline int neptune_panic_use_pages(struct drm_scanout_buffer *sb, struct page **pages)
+{
+#ifdef NEPTUNE_HAS_PANIC_PAGES
+	sb->pages = pages;
+	return 0;
+#else
+	return -ENODEV;
+#endif
+}
+
+#endif
