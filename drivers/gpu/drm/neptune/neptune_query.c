@@ -1,0 +1,97 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* DRM_IOCTL_NEPTUNE_DEV_QUERY. */
+
+#include <linux/uaccess.h>
+
+#include "neptune_capset.h"
+#include "neptune_device.h"
+#include "neptune_format.h"
+#include "neptune_limits.h"
+#include "neptune_query.h"
+#include "neptune_window.h"
+
+static int neptune_query_answer(struct drm_neptune_dev_query *args, const void *answer, u32 size)
+{
+	if (copy_to_user(u64_to_user_ptr(args->pointer), answer, min(args->size, size)))
+		return -EFAULT;
+
+	args->size = size;
+
+	return 0;
+}
+
+static int neptune_query_device(struct neptune_device *ndev, struct drm_neptune_dev_query *args)
+{
+	const struct neptune_formats *formats = ndev->formats;
+	struct drm_neptune_device device = {
+		.num_scanouts = ndev->num_scanouts,
+		.blob_alignment = neptune_blob_alignment(ndev),
+		.extension_version = formats->version,
+		.resets = READ_ONCE(ndev->resets),
+	};
+
+	if (ndev->has_3d)
+		device.features |= DRM_NEPTUNE_FEATURE_3D;
+	if (ndev->has_context_init)
+		device.features |= DRM_NEPTUNE_FEATURE_CONTEXT_INIT;
+	if (ndev->has_blob)
+		device.features |= DRM_NEPTUNE_FEATURE_BLOB;
+	if (ndev->window)
+		device.features |= DRM_NEPTUNE_FEATURE_WINDOW;
+	if (ndev->has_uuid)
+		device.features |= DRM_NEPTUNE_FEATURE_CROSS_DEVICE;
+	if (ndev->has_edid)
+		device.features |= DRM_NEPTUNE_FEATURE_EDID;
+	if (formats->explicit)
+		device.features |= DRM_NEPTUNE_FEATURE_MODIFIERS;
+	if (formats->flags & VIRTIO_NEPTUNE_F_CRC)
+		device.features |= DRM_NEPTUNE_FEATURE_CRC;
+
+	return neptune_query_answer(args, &device, sizeof(device));
+}
+
+static int neptune_query_limits(struct drm_neptune_dev_query *args)
+{
+	struct drm_neptune_limits limits = {
+		.max_bo_size = NEPTUNE_MAX_BO_SIZE,
+		.max_queued_bytes = NEPTUNE_MAX_QUEUED_BYTES,
+		.max_queued_jobs = NEPTUNE_MAX_QUEUED_JOBS,
+		.max_command_size = NEPTUNE_MAX_COMMAND_SIZE,
+		.max_submit_jobs = NEPTUNE_MAX_SUBMIT_JOBS,
+		.max_submit_bos = NEPTUNE_MAX_SUBMIT_BOS,
+		.max_submit_syncs = NEPTUNE_MAX_SUBMIT_SYNCS,
+		.max_bos = READ_ONCE(neptune_max_buffers),
+		.max_rings = NEPTUNE_MAX_RINGS,
+		.max_modifiers = NEPTUNE_MAX_MODIFIERS,
+		.job_timeout_ms = READ_ONCE(neptune_job_timeout_ms),
+	};
+
+	return neptune_query_answer(args, &limits, sizeof(limits));
+}
+
+int neptune_ioctl_dev_query(struct drm_device *drm, void *data, struct drm_file *file)
+{
+	struct neptune_device *ndev = to_neptune(drm);
+	const struct neptune_formats *formats = ndev->formats;
+	const struct neptune_capsets *capsets = ndev->capsets;
+	struct drm_neptune_dev_query *args = data;
+	struct drm_neptune_window window;
+
+	switch (args->type) {
+	case DRM_NEPTUNE_QUERY_DEVICE:
+		return neptune_query_device(ndev, args);
+	case DRM_NEPTUNE_QUERY_LIMITS:
+		return neptune_query_limits(args);
+	case DRM_NEPTUNE_QUERY_CAPSETS:
+		return neptune_query_answer(args, capsets->info,
+					    capsets->count * sizeof(*capsets->info));
+	case DRM_NEPTUNE_QUERY_WINDOW:
+		neptune_window_usage(ndev, &window);
+		return neptune_query_answer(args, &window, sizeof(window));
+	case DRM_NEPTUNE_QUERY_FORMATS:
+		return neptune_query_answer(args, formats->pairs, !formats->explicit ? 0 :
+					    formats->count * sizeof(*formats->pairs));
+	default:
+		return -EINVAL;
+	}
+}
