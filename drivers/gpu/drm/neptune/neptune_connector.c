@@ -1,0 +1,204 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Connectors: the host's displays, their sizes and their EDIDs. */
+
+#include <drm/drm_atomic_state_helper.h>
+#include <drm/drm_drv.h>
+#include <drm/drm_edid.h>
+#include <drm/drm_encoder.h>
+#include <drm/drm_managed.h>
+#include <drm/drm_modeset_helper_vtables.h>
+#include <drm/drm_probe_helper.h>
+
+#include "neptune_call.h"
+#include "neptune_cmd.h"
+#include "neptune_connector.h"
+#include "neptune_device.h"
+
+#define DEFAULT_WIDTH		1024
+#define DEFAULT_HEIGHT		768
+#define DEFAULT_REFRESH		60
+/* CVT timings are in cells of so many pixels. */
+#define CVT_CELL		8
+
+static struct neptune_connector *to_neptune_connector(struct drm_connector *connector)
+{
+	return container_of(connector, struct neptune_connector, base);
+}
+
+/* The host's window can have any width, so the picture gets just that. */
+static int neptune_connector_add_preferred(struct neptune_connector *conn)
+{
+	struct drm_display_mode *mode;
+
+	mode = drm_cvt_mode(conn->base.dev, round_up(conn->width, CVT_CELL), conn->height,
+			    DEFAULT_REFRESH, false, false, false);
+	if (!mode)
+		return 0;
+
+	mode->hdisplay = conn->width;
+	mode->type |= DRM_MODE_TYPE_DRIVER | DRM_MODE_TYPE_PREFERRED;
+	drm_mode_set_name(mode);
+	drm_mode_probed_add(&conn->base, mode);
+
+	return 1;
+}
+
+static int neptune_connector_get_modes(struct drm_connector *connector)
+{
+	struct neptune_connector *conn = to_neptune_connector(connector);
+
+	guard(mutex)(&conn->lock);
+
+	drm_edid_connector_update(connector, conn->edid);
+
+	return drm_edid_connector_add_modes(connector) ?:
+	       drm_add_modes_noedid(connector, NEPTUNE_MAX_DIM, NEPTUNE_MAX_DIM) +
+	       neptune_connector_add_preferred(conn);
+}
+
+static enum drm_connector_status neptune_connector_detect(struct drm_connector *connector,
+							  bool force)
+{
+	struct neptune_connector *conn = to_neptune_connector(connector);
+
+	guard(mutex)(&conn->lock);
+
+	return conn->enabled && !drm_dev_is_unplugged(connector->dev) ?
+	       connector_status_connected : connector_status_disconnected;
+}
+
+static const struct drm_connector_helper_funcs neptune_connector_helper_funcs = {
+	.get_modes = neptune_connector_get_modes,
+};
+
+static const struct drm_connector_funcs neptune_connector_funcs = {
+	.detect = neptune_connector_detect,
+	.fill_modes = drm_helper_probe_single_connector_modes,
+	.reset = drm_atomic_helper_connector_reset,
+	.atomic_duplicate_state = drm_atomic_helper_connector_duplicate_state,
+	.atomic_destroy_state = drm_atomic_helper_connector_destroy_state,
+};
+
+/* Returns NULL for a display whose EDID is missing or bad: its size alone will do. */
+static const struct drm_edid *neptune_fetch_edid(struct neptune_device *ndev, unsigned int index,
+						 long timeout)
+{
+	struct virtio_gpu_resp_edid *reply;
+	struct neptune_call *call __free(neptune_call) = neptune_call_alloc(sizeof(*reply));
+	const struct drm_edid *edid;
+	size_t size;
+
+	if (!call)
+		return NULL;
+
+	reply = neptune_call_reply(call);
+	neptune_cmd_get_edid(&call->req, index, reply);
+	if (neptune_call_run(ndev, call, timeout))
+		return NULL;
+
+	/* Hosts give the size of their buffer, of which the EDID may fill less. */
+	size = (1 + READ_ONCE(reply->edid[offsetof(struct edid, extensions)])) * EDID_LENGTH;
+	if (size > sizeof(reply->edid) || size > le32_to_cpu(reply->size))
+		return NULL;
+
+	edid = drm_edid_alloc(reply->edid, size);
+	if (drm_edid_valid(edid))
+		return edid;
+
+	drm_edid_free(edid);
+
+	return NULL;
+}
+
+static void neptune_connector_set(struct neptune_connector *conn,
+				  const struct virtio_gpu_display_one *info,
+				  const struct drm_edid *edid)
+{
+	u32 width = le32_to_cpu(READ_ONCE(info->r.width));
+	u32 height = le32_to_cpu(READ_ONCE(info->r.height));
+	bool sane = min(width, height) >= NEPTUNE_MIN_DIM && max(width, height) <= NEPTUNE_MAX_DIM;
+
+	guard(mutex)(&conn->lock);
+
+	conn->enabled = info->enabled;
+	conn->width = sane ? width : DEFAULT_WIDTH;
+	conn->height = sane ? height : DEFAULT_HEIGHT;
+	drm_edid_free(conn->edid);
+	conn->edid = edid;
+}
+
+/**
+ * neptune_connectors_refresh() - Ask the host about all of its displays
+ * @ndev: The device.
+ * @connectors: One for each scanout.
+ * @timeout: For each answer, in jiffies.
+ *
+ * Return: 0, or a negative errno with the connectors as they were.
+ */
+int neptune_connectors_refresh(struct neptune_device *ndev, struct neptune_connector **connectors,
+			       long timeout)
+{
+	struct virtio_gpu_resp_display_info *reply;
+	struct neptune_call *call __free(neptune_call) = neptune_call_alloc(sizeof(*reply));
+	unsigned int i;
+	int ret;
+
+	if (!call)
+		return -ENOMEM;
+
+	reply = neptune_call_reply(call);
+	neptune_cmd_get_display_info(&call->req, reply);
+	ret = neptune_call_run(ndev, call, timeout);
+	if (ret)
+		return ret;
+
+	/* A display that userspace forces on has an EDID too. */
+	for (i = 0; i < ndev->num_scanouts; i++)
+		neptune_connector_set(connectors[i], &reply->pmodes[i],
+				      ndev->has_edid ? neptune_fetch_edid(ndev, i, timeout) : NULL);
+
+	return 0;
+}
+
+static void neptune_connector_release(struct drm_device *drm, void *data)
+{
+	struct neptune_connector *conn = data;
+
+	drm_edid_free(conn->edid);
+}
+
+struct neptune_connector *neptune_connector_create(struct neptune_device *ndev, unsigned int index)
+{
+	struct drm_device *drm = &ndev->drm;
+	struct neptune_connector *conn;
+	struct drm_encoder *encoder;
+	int ret;
+
+	encoder = drmm_plain_encoder_alloc(drm, NULL, DRM_MODE_ENCODER_VIRTUAL, NULL);
+	if (IS_ERR(encoder))
+		return ERR_CAST(encoder);
+	encoder->possible_crtcs = BIT(index);
+
+	conn = drmm_kzalloc(drm, sizeof(*conn), GFP_KERNEL);
+	if (!conn)
+		return ERR_PTR(-ENOMEM);
+
+	/* Until the host says otherwise. */
+	conn->enabled = !index;
+	conn->width = DEFAULT_WIDTH;
+	conn->height = DEFAULT_HEIGHT;
+
+	ret = drmm_mutex_init(drm, &conn->lock) ?:
+	      drmm_add_action(drm, neptune_connector_release, conn) ?:
+	      drmm_connector_init(drm, &conn->base, &neptune_connector_funcs,
+				  DRM_MODE_CONNECTOR_VIRTUAL, NULL) ?:
+	      drm_connector_attach_encoder(&conn->base, encoder);
+	if (ret)
+		return ERR_PTR(ret);
+
+	drm_connector_helper_add(&conn->base, &neptune_connector_helper_funcs);
+	if (ndev->has_edid)
+		drm_connector_attach_edid_property(&conn->base);
+
+	return conn;
+}

@@ -1,0 +1,224 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* The displays as a whole: setting them up, commits, hotplug, and resets. */
+
+#include <linux/virtio_config.h>
+
+#include <drm/drm_atomic_helper.h>
+#include <drm/drm_drv.h>
+#include <drm/drm_managed.h>
+#include <drm/drm_modeset_helper_vtables.h>
+#include <drm/drm_probe_helper.h>
+#include <drm/drm_vblank.h>
+
+#include "neptune_call.h"
+#include "neptune_connector.h"
+#include "neptune_crtc.h"
+#include "neptune_device.h"
+#include "neptune_fb.h"
+#include "neptune_format.h"
+#include "neptune_kms.h"
+#include "neptune_plane.h"
+#include "neptune_surface.h"
+
+/**
+ * struct neptune_kms - The displays of a device
+ * @ndev: The device.
+ * @hotplug_work: Asks the host what has changed, and tells userspace.
+ * @crtcs: One for each scanout.
+ * @connectors: Likewise.
+ */
+struct neptune_kms {
+	struct neptune_device *ndev;
+	struct work_struct hotplug_work;
+	struct neptune_crtc *crtcs[VIRTIO_GPU_MAX_SCANOUTS];
+	struct neptune_connector *connectors[VIRTIO_GPU_MAX_SCANOUTS];
+};
+
+#define for_each_scanout(ndev, i) \
+	for ((i) = 0; (ndev)->kms && (i) < (ndev)->num_scanouts; (i)++)
+
+static void neptune_kms_commit_tail(struct neptune_commit *commit)
+{
+	struct drm_device *drm = commit->dev;
+
+	/* Planes come last: the host has no mode apart from its picture. */
+	drm_atomic_helper_commit_modeset_disables(drm, commit);
+	drm_atomic_helper_commit_modeset_enables(drm, commit);
+	drm_atomic_helper_commit_planes(drm, commit, 0);
+	drm_atomic_helper_commit_hw_done(commit);
+	drm_atomic_helper_wait_for_flip_done(drm, commit);
+	drm_atomic_helper_cleanup_planes(drm, commit);
+}
+
+static const struct drm_mode_config_helper_funcs neptune_mode_config_helper_funcs = {
+	.atomic_commit_tail = neptune_kms_commit_tail,
+};
+
+static const struct drm_mode_config_funcs neptune_mode_config_funcs = {
+	.fb_create = neptune_fb_create,
+	.get_format_info = neptune_fb_format_info,
+	.mode_valid = neptune_mode_valid,
+	.atomic_check = drm_atomic_helper_check,
+	.atomic_commit = drm_atomic_helper_commit,
+};
+
+static void neptune_kms_hotplug_work(struct work_struct *work)
+{
+	struct neptune_kms *kms = container_of(work, struct neptune_kms, hotplug_work);
+	struct neptune_device *ndev = kms->ndev;
+	u32 event = VIRTIO_GPU_EVENT_DISPLAY;
+
+	/* Cleared before asking, so that a change made meanwhile raises it again. */
+	scoped_guard(rwsem_read, &ndev->reset_lock) {
+		if (!ndev->online)
+			return;
+		virtio_cwrite_le(ndev->vdev, struct virtio_gpu_config, events_clear, &event);
+	}
+
+	/* A stalled host answers in the end, or the device goes offline. */
+	if (!neptune_connectors_refresh(ndev, kms->connectors, MAX_SCHEDULE_TIMEOUT))
+		drm_kms_helper_hotplug_event(&ndev->drm);
+}
+
+void neptune_kms_queue_hotplug(struct neptune_device *ndev)
+{
+	if (ndev->kms)
+		queue_work(ndev->wq, &ndev->kms->hotplug_work);
+}
+
+void neptune_kms_flush_hotplug(struct neptune_device *ndev)
+{
+	if (ndev->kms)
+		flush_work(&ndev->kms->hotplug_work);
+}
+
+void neptune_kms_pause(struct neptune_device *ndev)
+{
+	unsigned int i;
+
+	for_each_scanout(ndev, i) {
+		neptune_scanout_pause(&ndev->kms->crtcs[i]->scanout);
+		neptune_cursor_set_paused(&ndev->kms->crtcs[i]->cursor, true);
+	}
+}
+
+/* The host has its resources again, and gets its pictures back. */
+void neptune_kms_resume(struct neptune_device *ndev)
+{
+	unsigned int i;
+
+	for_each_scanout(ndev, i) {
+		neptune_scanout_resume(&ndev->kms->crtcs[i]->scanout);
+		neptune_cursor_set_paused(&ndev->kms->crtcs[i]->cursor, false);
+	}
+
+	neptune_kms_queue_hotplug(ndev);
+}
+
+unsigned int neptune_kms_count_timers(struct neptune_device *ndev)
+{
+	unsigned int i, count = 0;
+
+	for_each_scanout(ndev, i)
+		count += hrtimer_active(&ndev->kms->crtcs[i]->vblank.timer);
+
+	return count;
+}
+
+static int neptune_kms_add_output(struct neptune_kms *kms, unsigned int index)
+{
+	struct drm_plane *primary, *cursor;
+
+	primary = neptune_primary_plane_create(kms->ndev, index);
+	if (IS_ERR(primary))
+		return PTR_ERR(primary);
+
+	cursor = neptune_cursor_plane_create(kms->ndev, index);
+	if (IS_ERR(cursor))
+		return PTR_ERR(cursor);
+
+	kms->crtcs[index] = neptune_crtc_create(kms->ndev, primary, cursor);
+	if (IS_ERR(kms->crtcs[index]))
+		return PTR_ERR(kms->crtcs[index]);
+
+	kms->connectors[index] = neptune_connector_create(kms->ndev, index);
+
+	return PTR_ERR_OR_ZERO(kms->connectors[index]);
+}
+
+/* drm_mode_config_reset() does not say when it runs out of memory. */
+static int neptune_kms_reset_state(struct neptune_kms *kms)
+{
+	unsigned int i;
+
+	drm_mode_config_reset(&kms->ndev->drm);
+
+	for (i = 0; i < kms->ndev->num_scanouts; i++) {
+		struct drm_crtc *crtc = &kms->crtcs[i]->base;
+
+		if (!crtc->state || !crtc->primary->state || !crtc->cursor->state ||
+		    !kms->connectors[i]->base.state)
+			return -ENOMEM;
+	}
+
+	return 0;
+}
+
+static void neptune_kms_configure(struct neptune_device *ndev)
+{
+	struct drm_mode_config *config = &ndev->drm.mode_config;
+
+	config->funcs = &neptune_mode_config_funcs;
+	config->helper_private = &neptune_mode_config_helper_funcs;
+	config->min_width = NEPTUNE_MIN_DIM;
+	config->min_height = NEPTUNE_MIN_DIM;
+	config->max_width = NEPTUNE_MAX_DIM;
+	config->max_height = NEPTUNE_MAX_DIM;
+	config->cursor_width = NEPTUNE_CURSOR_SIZE;
+	config->cursor_height = NEPTUNE_CURSOR_SIZE;
+	config->preferred_depth = 24;
+	config->async_page_flip = true;
+	config->fb_modifiers_not_supported = !ndev->formats->explicit;
+}
+
+int neptune_kms_init(struct neptune_device *ndev)
+{
+	struct drm_device *drm = &ndev->drm;
+	struct neptune_kms *kms;
+	unsigned int i;
+	int ret;
+
+	if (!ndev->num_scanouts) {
+		drm->driver_features &= ~(DRIVER_MODESET | DRIVER_ATOMIC);
+		return 0;
+	}
+
+	kms = drmm_kzalloc(drm, sizeof(*kms), GFP_KERNEL);
+	if (!kms)
+		return -ENOMEM;
+
+	kms->ndev = ndev;
+	INIT_WORK(&kms->hotplug_work, neptune_kms_hotplug_work);
+
+	ret = drmm_mode_config_init(drm);
+	if (ret)
+		return ret;
+
+	neptune_kms_configure(ndev);
+	for (i = 0; !ret && i < ndev->num_scanouts; i++)
+		ret = neptune_kms_add_output(kms, i);
+
+	ret = ret ?: drm_vblank_init(drm, ndev->num_scanouts) ?: neptune_kms_reset_state(kms);
+	if (ret)
+		return ret;
+
+	/* A host that talks nonsense gets the default display; one that is silent, no driver. */
+	ret = neptune_connectors_refresh(ndev, kms->connectors, NEPTUNE_PROBE_TIMEOUT);
+	if (ret == -ETIMEDOUT || ret == -ERESTARTSYS)
+		return ret;
+
+	guard(rwsem_write)(&ndev->reset_lock);
+	ndev->kms = kms;
+
+	return 0;
+}
