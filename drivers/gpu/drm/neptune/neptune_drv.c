@@ -1,0 +1,349 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* The module: binding to a virtio-gpu device, and what the DRM core sees of it. */
+
+#include <linux/aperture.h>
+#include <linux/dma-mapping.h>
+#include <linux/module.h>
+#include <linux/pci.h>
+#include <linux/sizes.h>
+#include <linux/virtio.h>
+#include <linux/virtio_config.h>
+#include <linux/virtio_ids.h>
+
+#include <drm/drm_atomic_helper.h>
+#include <drm/drm_drv.h>
+#include <drm/drm_managed.h>
+#include <drm/drm_modeset_helper.h>
+#include <drm/drm_print.h>
+
+#include "neptune_bo.h"
+#include "neptune_capset.h"
+#include "neptune_compat.h"
+#include "neptune_context.h"
+#include "neptune_debugfs.h"
+#include "neptune_device.h"
+#include "neptune_dumb.h"
+#include "neptune_execbuffer.h"
+#include "neptune_format.h"
+#include "neptune_ioctl.h"
+#include "neptune_kms.h"
+#include "neptune_mmap.h"
+#include "neptune_prime.h"
+#include "neptune_query.h"
+#include "neptune_queue.h"
+#include "neptune_reset.h"
+#include "neptune_sched.h"
+#include "neptune_virtgpu.h"
+#include "neptune_watchdog.h"
+
+#define MAX_BLOB_ALIGNMENT	SZ_2M
+
+static int neptune_modeset = -1;
+module_param_named(modeset, neptune_modeset, int, 0400);
+MODULE_PARM_DESC(modeset, "Bind to devices (-1 = unless nomodeset is set (default), 0 = no, 1 = yes)");
+
+#define NEPTUNE_IOCTL(name, func)	DRM_IOCTL_DEF_DRV(name, func, DRM_RENDER_ALLOW)
+
+static const struct drm_ioctl_desc neptune_ioctls[] = {
+	NEPTUNE_IOCTL(VIRTGPU_MAP, neptune_virtgpu_map),
+	NEPTUNE_IOCTL(VIRTGPU_EXECBUFFER, neptune_virtgpu_execbuffer),
+	NEPTUNE_IOCTL(VIRTGPU_GETPARAM, neptune_virtgpu_getparam),
+	NEPTUNE_IOCTL(VIRTGPU_RESOURCE_CREATE, neptune_virtgpu_resource_create),
+	NEPTUNE_IOCTL(VIRTGPU_RESOURCE_INFO, neptune_virtgpu_resource_info),
+	NEPTUNE_IOCTL(VIRTGPU_TRANSFER_FROM_HOST, neptune_virtgpu_transfer_from_host),
+	NEPTUNE_IOCTL(VIRTGPU_TRANSFER_TO_HOST, neptune_virtgpu_transfer_to_host),
+	NEPTUNE_IOCTL(VIRTGPU_WAIT, neptune_virtgpu_wait),
+	NEPTUNE_IOCTL(VIRTGPU_GET_CAPS, neptune_virtgpu_get_caps),
+	NEPTUNE_IOCTL(VIRTGPU_RESOURCE_CREATE_BLOB, neptune_virtgpu_resource_create_blob),
+	NEPTUNE_IOCTL(VIRTGPU_CONTEXT_INIT, neptune_virtgpu_context_init),
+
+	NEPTUNE_IOCTL(NEPTUNE_DEV_QUERY, neptune_ioctl_dev_query),
+	NEPTUNE_IOCTL(NEPTUNE_CTX_CREATE, neptune_ioctl_ctx_create),
+	NEPTUNE_IOCTL(NEPTUNE_CTX_GET_STATE, neptune_ioctl_ctx_get_state),
+	NEPTUNE_IOCTL(NEPTUNE_BO_CREATE, neptune_ioctl_bo_create),
+	NEPTUNE_IOCTL(NEPTUNE_BO_INFO, neptune_ioctl_bo_info),
+	NEPTUNE_IOCTL(NEPTUNE_BO_MMAP_OFFSET, neptune_ioctl_bo_mmap_offset),
+	NEPTUNE_IOCTL(NEPTUNE_BO_WAIT, neptune_ioctl_bo_wait),
+	NEPTUNE_IOCTL(NEPTUNE_BO_SET_LAYOUT, neptune_ioctl_bo_set_layout),
+	NEPTUNE_IOCTL(NEPTUNE_SUBMIT, neptune_ioctl_submit),
+};
+
+/* DRM_GEM_FOPS, but for the placing of mappings. */
+static const struct file_operations neptune_fops = {
+	.owner = THIS_MODULE,
+	.fop_flags = FOP_UNSIGNED_OFFSET,
+	.open = drm_open,
+	.release = drm_release,
+	.read = drm_read,
+	.poll = drm_poll,
+	.llseek = noop_llseek,
+	.unlocked_ioctl = drm_ioctl,
+	.compat_ioctl = drm_compat_ioctl,
+	.mmap = drm_gem_mmap,
+	.get_unmapped_area = neptune_get_unmapped_area,
+	.show_fdinfo = drm_show_fdinfo,
+};
+
+static const struct drm_driver neptune_drm_driver = {
+	.driver_features = DRIVER_GEM | DRIVER_RENDER | DRIVER_SYNCOBJ | DRIVER_SYNCOBJ_TIMELINE |
+			   DRIVER_MODESET | DRIVER_ATOMIC | DRIVER_CURSOR_HOTSPOT,
+
+	/* Mesa, Wine and compositors know the device by this name and version. */
+	.name = "virtio_gpu",
+	.major = 0,
+	.minor = 1,
+	.desc = "Neptune driver for virtio GPU",
+	NEPTUNE_DRIVER_DATE
+
+	.fops = &neptune_fops,
+	.ioctls = neptune_ioctls,
+	.num_ioctls = ARRAY_SIZE(neptune_ioctls),
+	.open = neptune_context_open,
+	.postclose = neptune_context_close,
+	.show_fdinfo = neptune_show_fdinfo,
+	.debugfs_init = neptune_debugfs_init,
+
+	.gem_create_object = neptune_bo_alloc_shmem,
+	.gem_prime_import = neptune_prime_import,
+	.gem_prime_import_sg_table = drm_gem_shmem_prime_import_sg_table,
+	.dumb_create = neptune_dumb_create,
+	NEPTUNE_DRIVER_FBDEV
+};
+
+static void neptune_read_config(struct neptune_device *ndev)
+{
+	struct virtio_device *vdev = ndev->vdev;
+	u32 value;
+
+	ndev->has_3d = virtio_has_feature(vdev, VIRTIO_GPU_F_VIRGL);
+	ndev->has_context_init = virtio_has_feature(vdev, VIRTIO_GPU_F_CONTEXT_INIT);
+	ndev->has_blob = virtio_has_feature(vdev, VIRTIO_GPU_F_RESOURCE_BLOB);
+	ndev->has_uuid = virtio_has_feature(vdev, VIRTIO_GPU_F_RESOURCE_UUID);
+	ndev->has_edid = virtio_has_feature(vdev, VIRTIO_GPU_F_EDID);
+	ndev->uses_dma_api = !virtio_has_dma_quirk(vdev);
+
+	virtio_cread_le(vdev, struct virtio_gpu_config, num_scanouts, &value);
+	ndev->num_scanouts = min_t(u32, value, VIRTIO_GPU_MAX_SCANOUTS);
+
+	/* Some hosts gave this feature bit another meaning, so the value must make sense. */
+	if (virtio_has_feature(vdev, VIRTIO_GPU_F_BLOB_ALIGNMENT)) {
+		value = virtio_cread32(vdev, NEPTUNE_CONFIG_BLOB_ALIGNMENT);
+		if (is_power_of_2(value) && value <= MAX_BLOB_ALIGNMENT)
+			ndev->host_blob_alignment = value;
+	}
+}
+
+static void neptune_core_release(struct drm_device *drm, void *data)
+{
+	struct neptune_device *ndev = to_neptune(drm);
+
+	destroy_workqueue(ndev->wq);
+	xa_destroy(&ndev->contexts);
+	xa_destroy(&ndev->resources);
+}
+
+/* Buffers and contexts end in the background, and need the other parts to do so. */
+static void neptune_finish_background_work(struct drm_device *drm, void *data)
+{
+	drain_workqueue(to_neptune(drm)->wq);
+}
+
+/* The parts that need no answer from the host. */
+static int neptune_core_init(struct neptune_device *ndev)
+{
+	struct drm_device *drm = &ndev->drm;
+
+	init_rwsem(&ndev->reset_lock);
+	xa_init_flags(&ndev->resources, XA_FLAGS_ALLOC1);
+	xa_init_flags(&ndev->contexts, XA_FLAGS_ALLOC1);
+
+	ndev->wq = alloc_workqueue(KBUILD_MODNAME, WQ_UNBOUND, 0);
+	if (!ndev->wq)
+		return -ENOMEM;
+
+	return drmm_add_action_or_reset(drm, neptune_core_release, NULL) ?:
+	       neptune_queues_init(ndev) ?:
+	       neptune_watchdog_init(ndev) ?:
+	       neptune_sched_init(ndev) ?:
+	       neptune_window_init(ndev) ?:
+	       drmm_add_action(drm, neptune_finish_background_work, NULL);
+}
+
+static int neptune_claim_parent(struct device *parent)
+{
+	/* Fewer, longer segments keep a buffer's page list within what hosts take. */
+	dma_set_max_seg_size(parent, min_t(size_t, dma_max_mapping_size(parent) ?: UINT_MAX,
+					   UINT_MAX));
+
+	if (dev_is_pci(parent) && to_pci_dev(parent)->class >> 8 == PCI_CLASS_DISPLAY_VGA)
+		return aperture_remove_conflicting_pci_devices(to_pci_dev(parent), KBUILD_MODNAME);
+
+	return 0;
+}
+
+static void neptune_halt(struct neptune_device *ndev, int error)
+{
+	neptune_device_stop(ndev, error);
+	neptune_watchdog_stop(ndev);
+	neptune_kms_flush_hotplug(ndev);
+}
+
+/*
+ * The DRM core only offers to tie a device that it embeds to its parent's
+ * binding. The parent's driver is the virtio transport, which outlasts this one.
+ */
+static struct neptune_device *neptune_device_alloc(struct device *parent)
+{
+	void *group = devres_open_group(parent, NULL, GFP_KERNEL);
+	struct neptune_device *ndev;
+
+	if (!group)
+		return ERR_PTR(-ENOMEM);
+
+	ndev = devm_drm_dev_alloc(parent, &neptune_drm_driver, struct neptune_device, drm);
+	if (!IS_ERR(ndev))
+		drm_dev_get(&ndev->drm);
+	devres_release_group(parent, group);
+
+	return ndev;
+}
+
+static int neptune_probe(struct virtio_device *vdev)
+{
+	/* The parent is what userspace finds on a bus, and what can do DMA. */
+	struct device *parent = vdev->dev.parent;
+	struct neptune_device *ndev;
+	int ret;
+
+	if (!neptune_modeset || (neptune_modeset < 0 && drm_firmware_drivers_only()) ||
+	    !virtio_has_feature(vdev, VIRTIO_F_VERSION_1))
+		return -ENODEV;
+
+	ndev = neptune_device_alloc(parent);
+	if (IS_ERR(ndev))
+		return PTR_ERR(ndev);
+
+	ndev->vdev = vdev;
+	vdev->priv = ndev;
+	neptune_read_config(ndev);
+
+	ret = neptune_core_init(ndev) ?: neptune_claim_parent(parent);
+	if (ret)
+		goto err_put;
+
+	ret = neptune_device_start(ndev) ?:
+	      neptune_capsets_init(ndev) ?:
+	      neptune_formats_init(ndev);
+	if (ret)
+		goto err_halt;
+
+	ndev->control->prompt_fences = ndev->formats->flags & VIRTIO_NEPTUNE_F_PROMPT_FENCES;
+
+	ret = neptune_kms_init(ndev) ?: drm_dev_register(&ndev->drm, 0);
+	if (ret)
+		goto err_halt;
+
+	if (ndev->kms)
+		neptune_fbdev_setup(&ndev->drm);
+
+	return 0;
+
+err_halt:
+	neptune_halt(ndev, -ENODEV);
+	/* The virtio core leaves a failed device as it is, which would shut out the next driver. */
+	virtio_add_status(vdev, VIRTIO_CONFIG_S_ACKNOWLEDGE);
+err_put:
+	drm_dev_put(&ndev->drm);
+	return ret;
+}
+
+static void neptune_remove(struct virtio_device *vdev)
+{
+	struct neptune_device *ndev = vdev->priv;
+
+	/* First, so that nothing below waits for the host or for a fence. */
+	neptune_halt(ndev, -ENODEV);
+
+	drm_dev_unplug(&ndev->drm);
+	if (ndev->kms)
+		drm_atomic_helper_shutdown(&ndev->drm);
+
+	drm_dev_put(&ndev->drm);
+}
+
+static void neptune_config_changed(struct virtio_device *vdev)
+{
+	struct neptune_device *ndev = vdev->priv;
+
+	neptune_kms_queue_hotplug(ndev);
+	/* This is also how a device says that it needs a reset. */
+	neptune_watchdog_check_now(ndev);
+}
+
+#ifdef CONFIG_PM_SLEEP
+static int neptune_restore(struct virtio_device *vdev)
+{
+	struct neptune_device *ndev = vdev->priv;
+
+	return neptune_device_start(ndev) ?:
+	       (ndev->kms ? drm_mode_config_helper_resume(&ndev->drm) : 0);
+}
+
+static int neptune_freeze(struct virtio_device *vdev)
+{
+	struct neptune_device *ndev = vdev->priv;
+	int ret;
+
+	ret = ndev->kms ? drm_mode_config_helper_suspend(&ndev->drm) : 0;
+	if (!ret)
+		neptune_halt(ndev, -ECANCELED);
+
+	return ret;
+}
+#endif
+
+static const struct virtio_device_id neptune_ids[] = {
+	{ .device = VIRTIO_ID_GPU, .vendor = VIRTIO_DEV_ANY_ID },
+	{}
+};
+MODULE_DEVICE_TABLE(virtio, neptune_ids);
+
+static const unsigned int neptune_features[] = {
+	VIRTIO_GPU_F_VIRGL,
+	VIRTIO_GPU_F_EDID,
+	VIRTIO_GPU_F_RESOURCE_UUID,
+	VIRTIO_GPU_F_RESOURCE_BLOB,
+	VIRTIO_GPU_F_CONTEXT_INIT,
+	VIRTIO_GPU_F_BLOB_ALIGNMENT,
+};
+
+static struct virtio_driver neptune_virtio_driver = {
+	.driver.name = KBUILD_MODNAME,
+	.id_table = neptune_ids,
+	.feature_table = neptune_features,
+	.feature_table_size = ARRAY_SIZE(neptune_features),
+	.probe = neptune_probe,
+	.remove = neptune_remove,
+	.config_changed = neptune_config_changed,
+#ifdef CONFIG_PM_SLEEP
+	.freeze = neptune_freeze,
+	.restore = neptune_restore,
+#endif
+};
+
+static int __init neptune_init(void)
+{
+	return neptune_formats_module_init() ?: register_virtio_driver(&neptune_virtio_driver);
+}
+module_init(neptune_init);
+
+static void __exit neptune_exit(void)
+{
+	unregister_virtio_driver(&neptune_virtio_driver);
+	/* For readers of fence ops that were detached just now. */
+	synchronize_rcu();
+}
+module_exit(neptune_exit);
+
+MODULE_DESCRIPTION("DRM driver for virtio-gpu guests, with the Neptune ioctls");
+MODULE_LICENSE("GPL");

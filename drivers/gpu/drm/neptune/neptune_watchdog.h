@@ -1,0 +1,41 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+#ifndef NEPTUNE_WATCHDOG_H
+#define NEPTUNE_WATCHDOG_H
+
+#include <linux/workqueue.h>
+
+#include "neptune_request.h"
+
+struct neptune_device;
+
+/**
+ * struct neptune_watchdog - Looks after the device while it has work
+ * @ndev: The device.
+ * @work: Does the looking. It alone touches the rest, but for @pinging.
+ * @next_round: When the rings are due for a look, in jiffies.
+ * @pinged: A ping was sent in the last round.
+ * @pinging: @ping is at the host.
+ * @polling: Interrupts are being lost, so the queues are polled often.
+ * @interrupts: Their count when that began.
+ * @lost_interrupts: How often it began.
+ * @ping: Asks whether the host still answers.
+ * @pong: The answer.
+ */
+struct neptune_watchdog {
+	struct neptune_device *ndev;
+	struct delayed_work work;
+	unsigned long next_round;
+	bool pinged;
+	bool pinging;
+	bool polling;
+	u64 interrupts;
+	unsigned int lost_interrupts;
+	struct neptune_request ping;
+	struct virtio_gpu_resp_display_info pong;
+};
+
+int neptune_watchdog_init(struct neptune_device *ndev);
+void neptune_watchdog_check_now(struct neptune_device *ndev);
+void neptune_watchdog_stop(struct neptune_device *ndev);
+
+#endif
