@@ -4,10 +4,9 @@
 #include <linux/string.h>
 #include <linux/uaccess.h>
 
-#include <drm/drm_utils.h>
-
 #include "neptune_bo.h"
 #include "neptune_capset.h"
+#include "neptune_compat.h"
 #include "neptune_context.h"
 #include "neptune_device.h"
 #include "neptune_image.h"
