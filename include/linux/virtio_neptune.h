@@ -17,9 +17,9 @@
 #define VIRTIO_NEPTUNE_MAX_PLANES	4
 
 /* The host answers VIRTIO_NEPTUNE_CMD_GET_CRC. */
-#define VIRTIO_NEPTUNE_F_CRC		(1 << 0)
+#define VIRTIO_NEPTUNE_F_CRC		0x1
 /* The host reports a fence when it retires, without being notified again. */
-#define VIRTIO_NEPTUNE_F_PROMPT_FENCES	(1 << 1)
+#define VIRTIO_NEPTUNE_F_PROMPT_FENCES	0x2
 
 #define VIRTIO_NEPTUNE_CMD_GET_LAYOUT	0x4e00
 #define VIRTIO_NEPTUNE_CMD_SET_SCANOUT	0x4e01

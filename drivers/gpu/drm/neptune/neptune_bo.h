@@ -88,7 +88,13 @@ static inline void neptune_bo_put(struct neptune_bo *bo)
 	drm_gem_object_put(neptune_bo_gem(bo));
 }
 
-DEFINE_FREE(neptune_bo, struct neptune_bo *, if (!IS_ERR_OR_NULL(_T)) neptune_bo_put(_T))
+static inline void neptune_bo_put_any(struct neptune_bo *bo)
+{
+	if (!IS_ERR_OR_NULL(bo))
+		neptune_bo_put(bo);
+}
+
+DEFINE_FREE(neptune_bo, struct neptune_bo *, neptune_bo_put_any(_T))
 
 static inline struct neptune_bo *neptune_bo_lookup(struct drm_file *file, u32 handle)
 {

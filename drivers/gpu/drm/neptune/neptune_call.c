@@ -14,7 +14,7 @@ static void neptune_call_release(struct kref *ref)
 
 void neptune_call_put(struct neptune_call *call)
 {
-	if (call)
+	if (!IS_ERR_OR_NULL(call))
 		kref_put(&call->ref, neptune_call_release);
 }
 

@@ -34,7 +34,7 @@ void neptune_call_start(struct neptune_device *ndev, struct neptune_call *call);
 int neptune_call_wait(struct neptune_call *call, long timeout);
 int neptune_call_run(struct neptune_device *ndev, struct neptune_call *call, long timeout);
 
-DEFINE_FREE(neptune_call, struct neptune_call *, if (!IS_ERR(_T)) neptune_call_put(_T))
+DEFINE_FREE(neptune_call, struct neptune_call *, neptune_call_put(_T))
 
 static inline void *neptune_call_reply(struct neptune_call *call)
 {

@@ -62,15 +62,16 @@ static void neptune_dump_ring(struct neptune_ring *ring, struct drm_printer *p)
 	if (!ring->last_queued && list_empty(&ring->waiting))
 		return;
 
-	drm_printf(p, "  ring %d: timeline %llu queued %llu sent %llu signalled %llu\n", ring->index,
-		   ring->fence_context, ring->last_queued, ring->last_sent, ring->last_signalled);
+	drm_printf(p, "  ring %d: timeline %llu queued %llu sent %llu signalled %llu\n",
+		   ring->index, ring->fence_context, ring->last_queued, ring->last_sent,
+		   ring->last_signalled);
 
 	if (!list_empty(&ring->running))
 		drm_printf(p, "    job %llu waits for the host, stalled %u ms\n",
-			   list_first_entry(&ring->running, struct neptune_job, link)->step.serial,
+			   neptune_first_job(&ring->running)->step.serial,
 			   ring->progressed ? 0 : ring->stalled_ms);
 	if (!list_empty(&ring->waiting))
-		neptune_dump_obstacle(list_first_entry(&ring->waiting, struct neptune_job, link), p);
+		neptune_dump_obstacle(neptune_first_job(&ring->waiting), p);
 }
 
 static void neptune_dump_context(struct neptune_context *ctx, struct drm_printer *p)

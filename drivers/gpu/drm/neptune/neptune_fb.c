@@ -10,7 +10,6 @@
 
 #include "neptune_bo.h"
 #include "neptune_fb.h"
-#include "neptune_format.h"
 #include "neptune_image.h"
 #include "neptune_surface.h"
 
@@ -25,11 +24,6 @@ static const struct drm_framebuffer_funcs neptune_fb_funcs = {
 	.dirty = drm_atomic_helper_dirtyfb,
 	.destroy = neptune_fb_destroy,
 };
-
-const struct drm_format_info *neptune_fb_format_info(NEPTUNE_FORMAT_INFO_ARGS)
-{
-	return neptune_format_info(NEPTUNE_FORMAT_INFO_PAIR);
-}
 
 /* All planes lie in one buffer, since that is what carries the layout. */
 static struct neptune_bo *neptune_fb_lookup(struct drm_file *file, const u32 *handles,

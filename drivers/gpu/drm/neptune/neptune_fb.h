@@ -26,6 +26,5 @@ static inline struct neptune_surface *neptune_fb_surface(struct drm_framebuffer 
 
 struct drm_framebuffer *neptune_fb_create(struct drm_device *drm, struct drm_file *file,
 					  NEPTUNE_FB_CREATE_ARGS);
-const struct drm_format_info *neptune_fb_format_info(NEPTUNE_FORMAT_INFO_ARGS);
 
 #endif

@@ -383,7 +383,8 @@ static struct neptune_formats *neptune_formats_ask_host(struct neptune_device *n
 	if (formats != ERR_PTR(-EINVAL) && formats != ERR_PTR(-EIO))
 		return formats;
 
-	drm_notice(&ndev->drm, "capset %u is malformed: the scanout extension is off\n", capset->id);
+	drm_notice(&ndev->drm, "capset %u is malformed: the scanout extension is off\n",
+		   capset->id);
 
 	return NULL;
 }

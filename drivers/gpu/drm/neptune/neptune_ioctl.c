@@ -119,7 +119,8 @@ static int neptune_bo_create_lay_out(struct neptune_device *ndev,
 		layout->format = args->layout.format;
 	}
 
-	if (memcmp(layout, &args->layout, sizeof(*layout)) || !layout->format != !args->num_modifiers)
+	if (memcmp(layout, &args->layout, sizeof(*layout)) ||
+	    !layout->format != !args->num_modifiers)
 		return -EINVAL;
 	if (!layout->format)
 		return 0;

@@ -58,7 +58,7 @@ static struct neptune_job *neptune_job_take_spare(struct neptune_context *ctx)
 
 	guard(spinlock_irq)(&ctx->ndev->sched->lock);
 
-	job = list_first_entry_or_null(&ctx->spare_jobs, struct neptune_job, link);
+	job = neptune_first_job(&ctx->spare_jobs);
 	if (job) {
 		list_del(&job->link);
 		ctx->num_spare_jobs--;

@@ -132,6 +132,11 @@ void neptune_job_make_fence(struct neptune_job *job);
 void neptune_job_signal(struct neptune_job *job, int error);
 int neptune_job_add_dep(struct neptune_job *job, struct dma_fence *fence, bool implicit);
 
+static inline struct neptune_job *neptune_first_job(struct list_head *list)
+{
+	return list_first_entry_or_null(list, struct neptune_job, link);
+}
+
 /* Takes over the caller's reference to @bo. */
 static inline void neptune_job_use_bo(struct neptune_job *job, struct neptune_bo *bo, u32 access)
 {

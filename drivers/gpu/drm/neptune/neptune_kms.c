@@ -54,9 +54,14 @@ static const struct drm_mode_config_helper_funcs neptune_mode_config_helper_func
 	.atomic_commit_tail = neptune_kms_commit_tail,
 };
 
+static const struct drm_format_info *neptune_kms_format_info(NEPTUNE_FORMAT_INFO_ARGS)
+{
+	return neptune_format_info(NEPTUNE_FORMAT_INFO_PAIR);
+}
+
 static const struct drm_mode_config_funcs neptune_mode_config_funcs = {
 	.fb_create = neptune_fb_create,
-	.get_format_info = neptune_fb_format_info,
+	.get_format_info = neptune_kms_format_info,
 	.mode_valid = neptune_mode_valid,
 	.atomic_check = drm_atomic_helper_check,
 	.atomic_commit = drm_atomic_helper_commit,

@@ -98,7 +98,8 @@ static void neptune_primary_atomic_update(struct drm_plane *plane, struct neptun
 static int neptune_primary_get_scanout_buffer(struct drm_plane *plane,
 					      struct drm_scanout_buffer *sb)
 {
-	struct drm_framebuffer *fb = plane->state && plane->state->visible ? plane->state->fb : NULL;
+	struct drm_plane_state *state = plane->state;
+	struct drm_framebuffer *fb = state && state->visible ? state->fb : NULL;
 	struct neptune_surface *surface = neptune_fb_surface(fb);
 	struct drm_gem_shmem_object *shmem;
 
@@ -145,8 +146,8 @@ static void neptune_cursor_atomic_update(struct drm_plane *plane, struct neptune
 		.hot_y = state->hotspot_y,
 	};
 
-	neptune_cursor_post(&neptune_plane_crtc(plane)->cursor, neptune_plane_surface(commit, state),
-			    &pointer, state->fb_damage_clips);
+	neptune_cursor_post(&neptune_plane_crtc(plane)->cursor,
+			    neptune_plane_surface(commit, state), &pointer, state->fb_damage_clips);
 }
 
 /* Lets the legacy cursor ioctls overtake a flip that is waiting for its vblank. */

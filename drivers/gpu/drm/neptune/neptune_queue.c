@@ -340,6 +340,7 @@ static void __neptune_queue_collect(struct neptune_queue *q, bool interrupt)
 		else if (q->state == NEPTUNE_QUEUE_DEAD)
 			neptune_queue_take_all(q, &done);
 
+		/* Waiters test their condition under the lock, which orders this. */
 		if (q->num_backlog < q->slots && waitqueue_active(&q->room))
 			wake_up_all(&q->room);
 		spin_unlock(&q->lock);

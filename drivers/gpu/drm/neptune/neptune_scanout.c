@@ -50,7 +50,8 @@ static void neptune_scanout_bind(struct neptune_scanout *scanout, struct neptune
 		neptune_cmd_set_scanout_image(req, scanout->index, id, &scanout->src,
 					      &surface->layout);
 	else if (surface->show == NEPTUNE_SHOW_BLOB)
-		neptune_cmd_set_scanout_blob(req, scanout->index, id, &scanout->src, &surface->layout,
+		neptune_cmd_set_scanout_blob(req, scanout->index, id, &scanout->src,
+					     &surface->layout,
 					     neptune_format_to_virtio(surface->layout.format));
 	else
 		neptune_cmd_set_scanout(req, scanout->index, id, &scanout->src);

@@ -29,11 +29,6 @@
 #include "neptune_sched.h"
 #include "neptune_trace.h"
 
-static struct neptune_job *neptune_first_job(struct list_head *list)
-{
-	return list_first_entry_or_null(list, struct neptune_job, link);
-}
-
 static void neptune_sched_wake(struct neptune_sched *sched, struct neptune_ring *ring)
 {
 	if (list_empty(&ring->wake_link))
@@ -66,7 +61,7 @@ static void neptune_sched_advance(struct neptune_sched *sched, struct neptune_co
 			break;
 
 		/* Anything ahead of it in its ring has left the order, so it is parked. */
-		if (job->fence_only && (job != neptune_first_job(&job->ring->waiting))) {
+		if (job->fence_only && job != neptune_first_job(&job->ring->waiting)) {
 			list_del_init(&step->link);
 			continue;
 		}

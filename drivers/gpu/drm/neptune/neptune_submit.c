@@ -194,7 +194,10 @@ static int neptune_submit_resolve_wait(struct neptune_submit *submit, struct nep
 	}
 
 	/* A timeline point stands for all earlier ones too. */
-	for (; !ret && sync != wait && !(found && wait->point); sync = list_next_entry(sync, link)) {
+	list_for_each_entry_from(sync, &submit->syncs, link) {
+		if (ret || sync == wait || (found && wait->point))
+			break;
+
 		if (neptune_sync_signals(sync, wait)) {
 			ret = neptune_job_add_dep(wait->job, &sync->job->fence, false);
 			found = sync->point >= wait->point;
@@ -284,10 +287,9 @@ static unsigned int neptune_submit_chain_uses(struct neptune_submit *submit)
 
 		last = use->bo->last_use;
 		if (last && last->job == job) {
-			u32 no_wait = last->access & use->access & DRM_NEPTUNE_ACCESS_NO_WAIT;
-
-			last->access = ((last->access | use->access) & ~DRM_NEPTUNE_ACCESS_NO_WAIT) |
-				       no_wait;
+			/* The job waits unless both entries say that it need not. */
+			last->access &= use->access | ~DRM_NEPTUNE_ACCESS_NO_WAIT;
+			last->access |= use->access & ~DRM_NEPTUNE_ACCESS_NO_WAIT;
 			use->access = 0;
 			continue;
 		}

@@ -113,7 +113,8 @@ static int neptune_surface_show_texture(struct neptune_surface *surface)
 	const struct drm_neptune_layout *layout = &surface->layout;
 	struct neptune_resource_desc desc;
 
-	if (layout->modifier != DRM_FORMAT_MOD_LINEAR || !neptune_format_to_virtio(layout->format) ||
+	if (layout->modifier != DRM_FORMAT_MOD_LINEAR ||
+	    !neptune_format_to_virtio(layout->format) ||
 	    layout->width > texture->width || layout->height > texture->height)
 		return -EINVAL;
 
@@ -199,6 +200,11 @@ static int neptune_surface_choose(struct neptune_surface *surface, bool explicit
 	/* An implicit layout is for the host to work out, and need not be linear. */
 	if (neptune_format_is_hosts(ndev->formats, pair) && (explicit || !standard))
 		return neptune_surface_show_blob(surface, NEPTUNE_SHOW_IMAGE);
+
+	/* A plain host recovers a layout only from a buffer that its own driver made. */
+	if (layout->modifier != DRM_FORMAT_MOD_LINEAR &&
+	    !neptune_resource_is_host_object(&surface->bo->res))
+		return -EINVAL;
 
 	return neptune_surface_show_blob(surface, NEPTUNE_SHOW_BLOB);
 }

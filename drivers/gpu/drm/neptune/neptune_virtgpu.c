@@ -20,7 +20,8 @@
 #define VIRTGPU_WAIT_TIMEOUT	(15 * HZ)
 #define VIRTGPU_CAPS_TIMEOUT	(5 * HZ)
 #define VIRTGPU_NUM_CTX_PARAMS	4
-#define VIRTGPU_BLOB_FLAGS	(VIRTGPU_BLOB_FLAG_USE_MAPPABLE | VIRTGPU_BLOB_FLAG_USE_SHAREABLE | \
+#define VIRTGPU_BLOB_FLAGS	(VIRTGPU_BLOB_FLAG_USE_MAPPABLE | \
+				 VIRTGPU_BLOB_FLAG_USE_SHAREABLE | \
 				 VIRTGPU_BLOB_FLAG_USE_CROSS_DEVICE)
 
 /* From the virgl protocol. */
@@ -82,7 +83,8 @@ static int neptune_virtgpu_create(struct drm_file *file, struct neptune_bo_args 
 		return PTR_ERR(bo);
 
 	/* Old Mesa makes a fence by creating such a buffer and waiting for it. */
-	if (args->desc.kind == NEPTUNE_RESOURCE_3D && args->desc.texture.bind == VIRGL_BIND_CUSTOM) {
+	if (args->desc.kind == NEPTUNE_RESOURCE_3D &&
+	    args->desc.texture.bind == VIRGL_BIND_CUSTOM) {
 		ret = neptune_execbuffer_fence_bo(file, bo);
 		if (ret)
 			return ret;
@@ -120,8 +122,8 @@ int neptune_virtgpu_resource_create(struct drm_device *drm, void *data, struct d
 
 	if (has_3d)
 		ret = neptune_context_ensure(neptune_file_context(file));
-	else if (args->target != VIRGL_TARGET_2D ||
-		 max(max(args->depth, args->array_size), max(args->last_level, args->nr_samples)) > 1)
+	else if (args->target != VIRGL_TARGET_2D || args->depth > 1 || args->array_size > 1 ||
+		 args->last_level > 1 || args->nr_samples > 1)
 		ret = -EINVAL;
 
 	return ret ?: neptune_virtgpu_create(file, &bo, &args->bo_handle, &args->res_handle);
@@ -268,7 +270,8 @@ int neptune_virtgpu_context_init(struct drm_device *drm, void *data, struct drm_
 	u32 i;
 	int ret;
 
-	if (!ctx->ndev->has_3d || !ctx->ndev->has_context_init || args->num_params > ARRAY_SIZE(list))
+	if (!ctx->ndev->has_3d || !ctx->ndev->has_context_init ||
+	    args->num_params > ARRAY_SIZE(list))
 		return -EINVAL;
 	if (copy_from_user(list, u64_to_user_ptr(args->ctx_set_params),
 			   args->num_params * sizeof(*list)))

@@ -107,8 +107,8 @@ static struct neptune_ring *neptune_watchdog_find_hang(struct neptune_sched *sch
 
 	list_for_each_entry(ring, &sched->busy, busy_link) {
 		if (!ring->progressed && ring->stalled_ms >= timeout_ms) {
-			neptune_sched_stop(neptune_context_get(ring->ctx), DRM_NEPTUNE_CTX_TIMED_OUT,
-					   -ETIMEDOUT);
+			neptune_context_get(ring->ctx);
+			neptune_sched_stop(ring->ctx, DRM_NEPTUNE_CTX_TIMED_OUT, -ETIMEDOUT);
 			return ring;
 		}
 	}

@@ -12,17 +12,18 @@
 #error "neptune needs Linux 6.12 or later"
 #endif
 
+#define HAS_FUNCTION(name)	static_assert(sizeof(typeof(name) *))
 #define HAS_TYPE(expr, type)	static_assert(__same_type(expr, type))
 #define HAS_MEMBER(type, member) static_assert(sizeof_field(type, member))
 
 #ifdef PROBE_HRTIMER_SETUP
 #include <linux/hrtimer.h>
-static_assert(sizeof(&hrtimer_setup));
+HAS_FUNCTION(hrtimer_setup);
 #endif
 
 #ifdef PROBE_FENCE_INIT64
 #include <linux/dma-fence.h>
-static_assert(sizeof(&dma_fence_init64));
+HAS_FUNCTION(dma_fence_init64);
 #endif
 
 /* Came with the change that makes a signalled fence forget its ops. */
