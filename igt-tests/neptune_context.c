@@ -127,18 +127,23 @@ static void test_create_refused(int fd)
 	test_create(fd);
 }
 
-static void test_create_interrupted(int fd)
+static void test_create_signals(int fd)
 {
 	struct drm_neptune_ctx_create args = two_rings;
+	int error;
 
 	host_do("stall");
-	igt_assert_eq(__interrupted_ioctl(fd, CTX_CREATE, &args), -EINTR);
-	igt_assert_eq(memcmp(&args, &two_rings, sizeof(args)), 0);
-	assert_no_context(fd);
-	host_do("resume");
+	igt_fork(child, 1) {
+		usleep(100 * USEC_PER_MSEC);
+		host_do("resume");
+	}
+	do {
+		error = __interrupted_ioctl(fd, CTX_CREATE, &args);
+	} while (error == -EINTR);
+	igt_waitchildren();
 
-	assert_ioctl(fd, CTX_CREATE, &args, 0);
-	assert_num_rings(fd, args.num_rings);
+	igt_assert_eq(error, 0);
+	assert_context(fd, args.name, args.capset);
 }
 
 static void test_earlier_buffers(int fd)
@@ -283,9 +288,9 @@ int igt_main()
 	neptune_subtest("create-refused")
 		test_create_refused(neptune_open());
 
-	igt_describe("CTX_CREATE can be repeated after a signal.");
-	neptune_subtest("create-interrupted")
-		test_create_interrupted(neptune_open());
+	igt_describe("Signals during CTX_CREATE do not make it fail, or end in EEXIST.");
+	neptune_subtest("create-signals")
+		test_create_signals(neptune_open());
 
 	igt_describe("Buffers that the file made or imported earlier join its new context.");
 	neptune_subtest("earlier-buffers")

@@ -6,7 +6,6 @@ IGT_TEST_DESCRIPTION("A producer like Wine hands frames to a compositor through 
 
 /* With two, a frame is submitted while the host still shows its buffer. */
 #define NUM_BUFFERS	2
-#define NUM_FRAMES	1000
 #define FRAME_SIZE	64
 #define FRAME_HZ	1000
 #define MAX_RENDER_US	2000
@@ -62,7 +61,7 @@ static void render(const struct swapchain *chain, uint32_t frame)
 	job_submit(chain->fd, &job);
 }
 
-static void produce(int peer, bool timelines)
+static void produce(int peer, bool timelines, uint32_t count)
 {
 	static const uint64_t modifiers[] = { DRM_FORMAT_MOD_LINEAR, I915_FORMAT_MOD_Y_TILED };
 	struct drm_neptune_bo_create args = image_args(DRM_NEPTUNE_BO_HOST, DRM_FORMAT_XRGB8888,
@@ -80,7 +79,7 @@ static void produce(int peer, bool timelines)
 		chain.released = share_timeline(&chain);
 	}
 
-	for (uint32_t frame = 1; frame <= NUM_FRAMES; frame++) {
+	for (uint32_t frame = 1; frame <= count; frame++) {
 		/* The message says that a release fence exists, not that it has signalled. */
 		if (frame > NUM_BUFFERS)
 			igt_assert_eq(channel_receive(peer), frame - NUM_BUFFERS);
@@ -88,7 +87,7 @@ static void produce(int peer, bool timelines)
 		channel_send(peer, frame);
 	}
 
-	while (channel_receive(peer) != NUM_FRAMES)
+	while (channel_receive(peer) != count)
 		;
 }
 
@@ -123,7 +122,7 @@ static int present(const struct swapchain *chain, struct head *head, const struc
 	return out_fence;
 }
 
-static void composite(struct head *head, int peer, bool timelines)
+static void composite(struct head *head, int peer, bool timelines, uint32_t count)
 {
 	struct swapchain chain = { head->kms->fd, peer, .timelines = timelines };
 	struct fb fbs[NUM_BUFFERS];
@@ -138,7 +137,7 @@ static void composite(struct head *head, int peer, bool timelines)
 		chain.released = receive_timeline(&chain);
 	}
 
-	for (uint32_t frame = 1; frame <= NUM_FRAMES; frame++) {
+	for (uint32_t frame = 1; frame <= count; frame++) {
 		int shown;
 
 		igt_assert_eq(channel_receive(peer), frame);
@@ -152,21 +151,21 @@ static void composite(struct head *head, int peer, bool timelines)
 		close(shown);
 		kms_wait_flip(head->kms);
 	}
-	channel_send(peer, NUM_FRAMES);
+	channel_send(peer, count);
 }
 
-static void assert_frames(void)
+static void assert_frames(uint32_t count)
 {
-	struct hostctl_frame *frames = subtest_alloc((NUM_FRAMES + 1) * sizeof(*frames));
+	struct hostctl_frame *frames = subtest_alloc((count + 1) * sizeof(*frames));
 
-	igt_assert_eq(hostctl_frames(frames, NUM_FRAMES + 1), NUM_FRAMES);
-	for (uint32_t i = 0; i < NUM_FRAMES; i++) {
+	igt_assert_eq(hostctl_frames(frames, count + 1), count);
+	for (uint32_t i = 0; i < count; i++) {
 		igt_assert_eq(frames[i].number, i + 1);
 		igt_assert_f(frames[i].whole, "frame %u is torn\n", i + 1);
 	}
 }
 
-static void test_frames(bool timelines)
+static void test_frames(bool timelines, uint32_t count)
 {
 	struct drm_neptune_layout layout =
 		packed_layout(DRM_FORMAT_XRGB8888, FRAME_SIZE, FRAME_SIZE);
@@ -182,11 +181,11 @@ static void test_frames(bool timelines)
 	transfers = host_counter("transfers");
 
 	igt_fork(child, 1)
-		produce(channel.child, timelines);
-	composite(head, channel.parent, timelines);
+		produce(channel.child, timelines, count);
+	composite(head, channel.parent, timelines, count);
 	igt_waitchildren();
 
-	assert_frames();
+	assert_frames(count);
 	igt_assert_eq(host_counter("overwrites") - overwrites, 0);
 	igt_assert_eq(host_counter("transfers") - transfers, 0);
 }
@@ -194,10 +193,18 @@ static void test_frames(bool timelines)
 int igt_main()
 {
 	igt_describe("With timeline syncobjs, frames are whole, in order and never awaited.");
-	neptune_subtest("timeline")
-		test_frames(true);
+	neptune_subtest("timeline-100")
+		test_frames(true, 100);
 
 	igt_describe("The same with implicit sync alone.");
-	neptune_subtest("implicit")
-		test_frames(false);
+	neptune_subtest("implicit-100")
+		test_frames(false, 100);
+
+	igt_describe("Timeline syncobjs, for 1,000 frames.");
+	neptune_subtest("timeline-1000")
+		test_frames(true, 1000);
+
+	igt_describe("Implicit sync, for 1,000 frames.");
+	neptune_subtest("implicit-1000")
+		test_frames(false, 1000);
 }

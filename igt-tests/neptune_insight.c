@@ -144,19 +144,22 @@ static void test_counters(void)
 
 static void test_rings(int fd)
 {
-	struct gate gate = gate_create();
-	struct job running = gated_job(5, FIRST), stuck = blocked_job(fd, 9, SECOND, gate.fence);
+	struct job running = gated_job(5, FIRST), stuck;
+	unsigned long timeline;
 	const char *text;
 
 	job_run(fd, &(struct job){ .ring = 5 });
-	job_submit_fenced(fd, &running);
+	stuck = blocked_job(fd, 9, SECOND, job_submit_fenced(fd, &running));
 	job_submit_fenced(fd, &stuck);
-	host_wait_arrival(FIRST);
 
-	text = find(keep(neptune_debugfs_read("rings")), "inspected");
-	text = find(text, "ring 5: queued 2 sent 2 signalled 1");
-	text = find(text, "ring 9: queued 1 sent 0 signalled 0");
-	find(text, "vgem");
+	text = find(keep(neptune_debugfs_read("rings")), "\"inspected\"");
+	text = find(text, "ring 5: timeline ");
+	timeline = strtoul(text, NULL, 10);
+	text = find(text, "queued 2 sent 2 signalled 1");
+	text = find(text, "waits for the host");
+	text = find(text, "ring 9: ");
+	text = find(text, "queued 1 sent 0 signalled 0");
+	find(text, "waits for fence %lu:2", timeline);
 }
 
 static void test_window(int fd)
@@ -164,7 +167,7 @@ static void test_window(int fd)
 	struct bo bo = bo_create(fd, DRM_NEPTUNE_BO_HOST, 3 * BO_SIZE);
 	char name[32];
 
-	snprintf(name, sizeof(name), "resource %u", bo.resource);
+	snprintf(name, sizeof(name), "resource %u\n", bo.resource);
 	igt_assert(!strstr(keep(neptune_debugfs_read("window")), name));
 	bo_map(&bo);
 	find(keep(neptune_debugfs_read("window")), "%s", name);

@@ -189,6 +189,8 @@ static void test_console(void)
 	struct fb fb;
 
 	host_require();
+	/* IGT unbinds the console while a test runs. */
+	bind_fbcon(true);
 	write_console("\033[41m\033[2J\033[0m");
 	wait_until(console_has(VGA_RED, WIDTH, HEIGHT));
 
@@ -201,6 +203,7 @@ static void test_console(void)
 
 	write_console("\033[2J");
 	wait_until(console_has(0, WIDTH, HEIGHT));
+	bind_fbcon(false);
 }
 
 static void test_fbdev(void)

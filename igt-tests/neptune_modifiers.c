@@ -106,22 +106,36 @@ static void test_addfb_unlisted(void)
 	assert_refused_with(kms, image, .format = DRM_FORMAT_XRGB2101010);
 }
 
-static void test_addfb_classic(void)
+static void test_addfb_texture(void)
 {
+	struct kms *kms = kms_open();
+	struct image image = {
+		.bo = texture_create(kms->render, 256, 128),
+		.layout = packed_layout(XRGB, 256, 128),
+	};
+
+	image.layout.modifier = DRM_FORMAT_MOD_LINEAR;
+	fb_add(kms, image);
+	assert_refused_with(kms, image, .modifier = I915_FORMAT_MOD_X_TILED);
+}
+
+/* The CPU tiles this one, so the picture does not rest on the host's own encoder. */
+static void test_dumb_tiled(void)
+{
+	const uint32_t tile_width = 128, tile_height = 8, columns = 3;
+	struct drm_neptune_layout layout = packed_layout(XRGB, columns * tile_width, 128);
 	struct head *head = head_open();
-	struct drm_neptune_layout layout = packed_layout(XRGB, 256, 128);
-	struct image dumb, texture;
+	uint32_t *pixel;
 	struct fb fb;
 
-	layout.modifier = DRM_FORMAT_MOD_LINEAR;
-	dumb = image_of_kind(head->kms->fd, IMAGE_DUMB, layout);
-	texture = (struct image){ texture_create(head->kms->render, 256, 128), layout };
-	assert_refused_with(head->kms, dumb, .modifier = I915_FORMAT_MOD_X_TILED);
-	assert_refused_with(head->kms, texture, .modifier = I915_FORMAT_MOD_X_TILED);
+	layout.modifier = I915_FORMAT_MOD_X_TILED;
+	fb = fb_add(head->kms, image_of_kind(head->kms->fd, IMAGE_DUMB, layout));
+	pixel = bo_map(&fb.image.bo);
+	for (uint32_t tile = 0; tile < columns * layout.height / tile_height; tile++)
+		for (uint32_t i = 0; i < tile_width * tile_height; i++)
+			*pixel++ = test_picture(1, tile % columns * tile_width + i % tile_width,
+						tile / columns * tile_height + i / tile_width);
 
-	fb_add(head->kms, texture);
-	fb = fb_add(head->kms, dumb);
-	image_paint(&dumb, 1);
 	head_show(head, &fb);
 	assert_shows(head, 1);
 }
@@ -340,9 +354,13 @@ int igt_main()
 	neptune_subtest("addfb-unlisted")
 		test_addfb_unlisted();
 
-	igt_describe("Dumb buffers and classic resources may be called LINEAR, and nothing else.");
-	neptune_subtest("addfb-classic")
-		test_addfb_classic();
+	igt_describe("A classic 3D resource may be called LINEAR, and nothing else.");
+	neptune_subtest("addfb-texture")
+		test_addfb_texture();
+
+	igt_describe("A dumb buffer that the CPU has tiled is shown.");
+	neptune_subtest("dumb-tiled")
+		test_dumb_tiled();
 
 	igt_describe("ADDFB2 refuses a framebuffer that contradicts its buffer's layout.");
 	neptune_subtest("addfb-contradiction")

@@ -121,7 +121,7 @@ static void test_create_refusals(void)
 
 static void test_bad_host_layout(void)
 {
-	static const char *const faults[] = { "small", "pitch", "planes", "overlap", "huge" };
+	static const char *const faults[] = { "small", "pitch", "planes", "overlap" };
 	static const uint64_t ccs = I915_FORMAT_MOD_Y_TILED_GEN12_RC_CCS;
 	struct drm_neptune_bo_create args = image_args(DRM_NEPTUNE_BO_HOST, XRGB, &ccs, 1);
 	int fd = open_render();
@@ -131,6 +131,9 @@ static void test_bad_host_layout(void)
 		host_do("set layout=%s", faults[i]);
 		assert_ioctl(fd, CREATE, &args, EIO);
 	}
+
+	host_do("set layout=huge");
+	assert_ioctl(fd, CREATE, &args, E2BIG);
 
 	host_do("set layout=good");
 	host_do("refuse get_layout 1");

@@ -163,7 +163,6 @@ static void test_malformed(const char *const *faults)
 {
 	int log = kernel_log_open();
 
-	igt_emit_ignore_dmesg_regex("extension");
 	for (; *faults; faults++) {
 		char settings[64];
 		struct kms *kms;
@@ -223,6 +222,10 @@ static void test_parameter(void)
 	igt_assert_eq(head_get(head, "resource"), image.bo.resource);
 	igt_assert_eq(head_get(head, "pitch"), image.layout.pitches[0]);
 	igt_assert_eq(private_commands() - before, 0);
+
+	/* Of guest pages the host has no record. */
+	image.bo = bo_create(head->kms->render, DRM_NEPTUNE_BO_GUEST, MIB);
+	igt_assert_eq(__fb_add(head->kms, &image, &fb), -EINVAL);
 }
 
 static void test_parameter_with_extension(void)

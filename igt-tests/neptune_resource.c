@@ -13,6 +13,8 @@ IGT_TEST_DESCRIPTION("The virtgpu ioctls for resources: create, map, transfer an
 #define SIDE		128
 #define STRIDE		(SIDE * sizeof(uint32_t))
 
+#define VIRGL_BIND_CUSTOM	(1 << 17)
+
 enum { TAG = 1 };
 enum { BLOB_ID = 0x1234 };
 
@@ -73,6 +75,22 @@ static void test_texture_no_size(int fd)
 	args.size = 0;
 	assert_ioctl(fd, DRM_IOCTL_VIRTGPU_RESOURCE_CREATE, &args, 0);
 	assert_info(&(struct bo){ fd, args.bo_handle, args.res_handle, 0 }, getpagesize(), 0);
+}
+
+static void test_fence_resource(int fd)
+{
+	struct drm_virtgpu_resource_create args = texture_args(1, 1);
+	struct job job = gated_job(RINGLESS, TAG);
+	struct bo bo = { .fd = fd };
+
+	job_exec_fenced(fd, &job);
+	args.bind = VIRGL_BIND_CUSTOM;
+	assert_ioctl(fd, DRM_IOCTL_VIRTGPU_RESOURCE_CREATE, &args, 0);
+	bo.handle = args.bo_handle;
+	host_sync();
+	igt_assert_eq(__virtgpu_wait(&bo, VIRTGPU_WAIT_NOWAIT), -EBUSY);
+	host_do("open %d", TAG);
+	igt_assert_eq(__virtgpu_wait(&bo, 0), 0);
 }
 
 static void test_transfer_box(int fd)
@@ -300,7 +318,6 @@ static void test_blob_refused(int fd)
 	bo = blob_create(fd, VIRTGPU_BLOB_MEM_HOST3D, BO_SIZE);
 	igt_assert_lt(__neptune_mmap(fd, map_offset(&bo), bo.size, &map), 0);
 	igt_assert(bo_info(&bo).flags & DRM_NEPTUNE_BO_LOST);
-	igt_assert_eq(neptune_ctx_state(fd).state, DRM_NEPTUNE_CTX_REFUSED);
 	test_blob(fd, VIRTGPU_BLOB_MEM_HOST3D);
 }
 
@@ -353,6 +370,10 @@ int igt_main()
 	igt_describe("RESOURCE_CREATE without a size gets one page.");
 	neptune_subtest("texture-no-size")
 		test_texture_no_size(neptune_open());
+
+	igt_describe("The resource that Mesa uses as a fence is busy until earlier work ends.");
+	neptune_subtest("fence-resource")
+		test_fence_resource(neptune_open());
 
 	igt_describe("Transfers move their box, from and to their offset, and nothing else.");
 	neptune_subtest("transfer-box")

@@ -166,6 +166,7 @@ uint32_t hars_petruska_f54_1_random(uint32_t *state);
 int drm_open_driver(int chipset);
 int drm_reopen_driver(int fd);
 void igt_device_set_master(int fd);
+void bind_fbcon(bool enable);
 const char *igt_debugfs_mount(void);
 char *igt_sysfs_get(int dir, const char *name);
 bool igt_sysfs_set(int dir, const char *name, const char *value);

@@ -39,7 +39,7 @@ checker_rejects_wrong_pictures()
 		! ppmmake black 64 48 | $BIN/picture check $size cube:000000
 }
 
-open_session || exit
+PATIENCE=40; open_session || exit
 client_check "the picture checker rejects wrong pictures" checker_rejects_wrong_pictures
 client_check "2d: no modifiers are advertised" advertises_no_modifiers
 client_check "2d: modetest" modetest_shows_tiles

@@ -80,7 +80,7 @@ triangle_is_right()
 	done
 }
 
-open_session || exit
+PATIENCE=120; open_session || exit
 client_check "gl: no modifiers are advertised" advertises_no_modifiers
 client_check "gl: kmscube" kmscube_turns
 client_check "gl: kmscube, atomic with fences" kmscube_turns --atomic

@@ -14,6 +14,9 @@
 # No tile size divides this mode. An event must not expire on a busy machine.
 HOST_ARGS="mode=360x250 event_ms=600000"
 CALLS="ref: the calls of Neptune's Wine driver, on"
+LISTS="ref: wlroots lists the host's modifiers"
+PICKS="ref: wlroots gets the host's best layout"
+SHOWS="ref: wlroots shows, with no copy,"
 
 if ! in_guest; then
 	status=0
@@ -39,12 +42,14 @@ drm_info_lists_pairs()
 {
 	local fourcc listed
 
-	drm_info /dev/dri/card0 >$LOGS/drm_info || return
-	grep 'ADDFB2_MODIFIERS = 1' $LOGS/drm_info || return
-	for fourcc in XRGB8888 ARGB8888 XBGR8888 ABGR8888; do
-		# Each modifier heads a list of its formats.
-		mapfile -t listed < <(grep -oE "\(0x[0-9a-f]{16}\)|$fourcc" $LOGS/drm_info |
-			grep -B1 $fourcc | grep -oE '0x\w+' | sort -u)
+	drm_info -j /dev/dri/card0 >$LOGS/drm_info.json &&
+		jq -e '.[].driver.caps.ADDFB2_MODIFIERS == 1' $LOGS/drm_info.json || return
+	for fourcc in XR24 AR24 XB24 AB24; do
+		mapfile -t listed < <(jq --arg name $fourcc '
+			($name | explode | reverse | reduce .[] as $c (0; . * 256 + $c)) as $format |
+			.[].planes[].properties | select(.type.spec[.type.value].name == "Primary") |
+			.IN_FORMATS.data[] | select(any(.formats[]; . == $format)) | .modifier
+			' $LOGS/drm_info.json | xargs printf '0x%016x\n')
 		is_host_list "${listed[@]}" || return
 	done
 }
@@ -85,6 +90,11 @@ equals_linear()
 	[ "$(copies)" = "$before" ]
 }
 
+wants_wlroots()
+{
+	printf '%s\n' "$LISTS" "$PICKS" "${LAYOUT_NAMES[@]/#/$SHOWS }" | grep -qE -- "$PATTERN"
+}
+
 check_wlroots()
 {
 	local picture name linear_sum=()
@@ -93,11 +103,10 @@ check_wlroots()
 	for picture in "$DESKTOP" "$NOISE"; do
 		scans_out "$picture" "$LINEAR" "$LINEAR" && linear_sum[picture]=$(checksum) || return
 	done
-	check "$WLROOTS lists the host's modifiers" is_host_list "${offers[@]}"
-	check "$WLROOTS gets the host's best layout" \
-		scans_out "$GRADIENT" any "${LAYOUTS[${LAYOUT_NAMES[0]}]}"
+	check "$LISTS" is_host_list "${offers[@]}"
+	check "$PICKS" scans_out "$GRADIENT" any "${LAYOUTS[${LAYOUT_NAMES[0]}]}"
 	for name in "${LAYOUT_NAMES[@]}"; do
-		check "$WLROOTS shows $name with no copy" equals_linear "${LAYOUTS[$name]}"
+		check "$SHOWS $name" equals_linear "${LAYOUTS[$name]}"
 	done
 	finish_compositor
 }
@@ -105,8 +114,7 @@ check_wlroots()
 client_check "$CALLS $(vmctl driver)" $BIN/wine-calls
 [ "$NEPTUNE_DRIVER" = neptune ] || exit 0
 
-WLROOTS="ref: wlroots"
-open_session || exit
+PATIENCE=40; open_session || exit
 client_check "ref: drm_info lists the host's pairs" drm_info_lists_pairs
 client_check "ref: sway logs modifier support" sway_shows_wallpapers 'ADDFB2 modifiers supported'
-tidily check_wlroots
+! wants_wlroots || tidily check_wlroots

@@ -109,7 +109,7 @@ static bool check_node(const char *id, const char *node)
 
 	if (!stat(node, &status)) {
 		group = getgrgid(status.st_gid);
-		if (group && status.st_gid && status.st_mode & S_IWGRP)
+		if (group && status.st_gid && status.st_mode & 0020)
 			snprintf(fix, sizeof(fix), "sudo usermod -aG %s $USER, and log in again",
 				 group->gr_name);
 		else

@@ -58,7 +58,8 @@ static void neptune_scanout_bind(struct neptune_scanout *scanout, struct neptune
 
 	neptune_scanout_add(&scanout->set);
 
-	/* Only now may the old surface be destroyed: its unref is queued behind this. */
+	/* The host may read the old surface until it has answered the whole update. */
+	neptune_surface_assign(&scanout->replaced, scanout->bound);
 	neptune_surface_assign(&scanout->bound, surface);
 }
 
@@ -121,6 +122,7 @@ static void neptune_scanout_answered(struct neptune_request *req)
 			return;
 
 		scanout->done = scanout->sent;
+		neptune_surface_assign(&scanout->replaced, NULL);
 		trace_neptune_flip_done(scanout->index, neptune_surface_id(scanout->bound),
 					scanout->done);
 		neptune_scanout_update(scanout);

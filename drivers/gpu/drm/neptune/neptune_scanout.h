@@ -33,6 +33,7 @@ struct neptune_scanout_request {
  * @damage: What has changed in it since the last update was sent.
  * @rebind: @surface or @src has changed since then.
  * @bound: What the host was last told to show.
+ * @replaced: What it showed before, until it has answered.
  * @paused: The device is offline.
  * @posted: Numbers the changes that were asked for.
  * @sent: The last of them that went to the host.
@@ -55,6 +56,7 @@ struct neptune_scanout {
 	struct drm_rect damage;
 	bool rebind;
 	struct neptune_surface *bound;
+	struct neptune_surface *replaced;
 	bool paused;
 
 	u64 posted;

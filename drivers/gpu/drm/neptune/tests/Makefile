@@ -1,6 +1,9 @@
 # SPDX-License-Identifier: GPL-2.0-only
 
 neptune_kunit-y := \
-	neptune_layout_test.o
+	neptune_budget_test.o \
+	neptune_format_test.o \
+	neptune_layout_test.o \
+	neptune_nudge_test.o
 
 obj-$(CONFIG_DRM_NEPTUNE_KUNIT_TEST) += neptune_kunit.o

@@ -1,0 +1,37 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0-only
+# seconds: 200
+# kernels: 6.12 7.3 debug
+#
+# Debian's build of upstream IGT, from the lists in igt-tests/upstream/.
+# NEPTUNE_SLOW=1 picks the slow lists, and NEPTUNE_DRIVER=virtio_gpu shows how the
+# in-tree driver does.
+
+# shellcheck source=tests/lib.sh
+. "$(dirname "$0")/../lib.sh"
+
+LISTS=igt-tests/upstream
+status=0
+
+# run LIST OPTION...
+run()
+{
+	run_igt /usr/libexec/igt-gpu-tools $LISTS/expected.txt "$LISTS/$1.testlist" -- \
+		--driver "${NEPTUNE_DRIVER:-neptune}" "${@:2}" || status=1
+}
+
+case ${NEPTUNE_SLOW:+slow-}$KERNEL in
+debug)
+	run sw-sync --device ref ;;
+slow-debug)
+	run slow-sw-sync --device ref ;;
+slow-*)
+	run slow --device ref
+	run slow-two-heads --device ref --host-args scanouts=2
+	run slow-suspend --device ref --sleep ;;
+*)
+	run core --device gl
+	run kms --device 2d
+	run extension --device ref ;;
+esac
+exit $status

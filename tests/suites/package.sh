@@ -1,0 +1,50 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0-only
+# seconds: 20
+#
+# The Debian package and a staged install. "make check-install" installs for real.
+
+# shellcheck source=tests/lib.sh
+. "$(dirname "$0")/../lib.sh"
+# shellcheck source=tools/vm/lib.sh
+. tools/vm/lib.sh
+inside_root || exec tools/vm/in-root tests/suites/package.sh "$@"
+
+scratch=$(mktemp -d)
+trap 'rm -rf "$scratch"' EXIT
+
+# A checkout without history has no one to name as the maintainer.
+git log -1 >/dev/null 2>&1 || export DEBFULLNAME='Test build' DEBEMAIL=test@example.org
+package=$(make -s deb) && dpkg-deb -x "$package" "$scratch/deb" || exit
+
+header_compiles()
+{
+	# shellcheck disable=SC2046
+	echo 'int query = DRM_IOCTL_NEPTUNE_DEV_QUERY & 1;' |
+		cc -fsyntax-only -Wall -Werror -I"$scratch/deb/usr/include" -xc - \
+			$(pkg-config --cflags libdrm) -include drm/neptune_drm.h
+}
+
+has_whole_source()
+{
+	local dir
+
+	for dir in drivers include uapi; do
+		diff -r -x tests -x Kconfig -x '.*' -x '*.*o' -x '*.o' -x '*.mod*' -x '[Mm]odule*' \
+			"$dir" "$scratch"/deb/usr/src/neptune-*/"$dir" || return
+	done
+}
+
+staged_install_is_undone()
+{
+	export DESTDIR=$scratch/staged
+
+	make -s install && "$DESTDIR/usr/local/bin/neptune-info" --help &&
+		[ -e "$DESTDIR/etc/modprobe.d/neptune-first.conf" ] &&
+		make -s uninstall && ! find "$DESTDIR" ! -type d | grep .
+}
+
+check "lintian is content" lintian --allow-root --display-info --fail-on error,warning,info "$package"
+check "the package's header compiles" header_compiles
+check "the package has the module's source" has_whole_source
+check "uninstall removes what a staged install copied" staged_install_is_undone
