@@ -29,8 +29,8 @@ static const char usage[] =
 	"  --frames N             stop after N frames; default: never\n"
 	"  --check                read each frame back and compare it with what is expected\n"
 	"  --hold                 go on showing the last frame\n"
-	"  --fps SECONDS          draw for that long, unthrottled, and print the rate\n"
-	"  --wait readback|query  with --fps: wait for the GPU in each frame\n";
+	"  --fps SECONDS          draw for that long, unthrottled, and print the rate; then\n"
+	"                         again with a readback in each frame, and with a query\n";
 
 static const char shaders[] =
 	"cbuffer frame { float2 scale; float angle; float radius; float falloff; };\n"
@@ -64,7 +64,6 @@ struct options {
 	int width, height, frames;
 	bool check, hold;
 	double seconds;
-	enum wait wait;
 };
 
 struct renderer {
@@ -311,7 +310,7 @@ static double now(void)
 	return (double)count.QuadPart / frequency.QuadPart;
 }
 
-static void measure(struct renderer *r, const struct options *options)
+static void measure(struct renderer *r, double seconds, enum wait wait, const char *name)
 {
 	struct image image = new_image(r);
 	double start;
@@ -323,18 +322,22 @@ static void measure(struct renderer *r, const struct options *options)
 		present(r, false);
 	}
 
+	printf("timing %s\n", name);
+	fflush(stdout);
 	start = now();
-	for (frames = 0; now() - start < options->seconds; frames++) {
+	for (frames = 0; now() - start < seconds; frames++) {
 		draw(r, frames);
-		if (options->wait == WAIT_READBACK)
+		if (wait == WAIT_READBACK)
 			read_back(r, &image);
-		else if (options->wait == WAIT_QUERY)
+		else if (wait == WAIT_QUERY)
 			wait_for_query(r);
 		present(r, false);
 	}
 	/* Frames that are still queued have not been drawn. */
 	wait_for_query(r);
-	printf("frames: %d\nfps: %.2f\n", frames, frames / (now() - start));
+	seconds = now() - start;
+	printf("%d frames in %.4f s: %.2f a second\n", frames, seconds, frames / seconds);
+	fflush(stdout);
 	free(image.pixels);
 }
 
@@ -374,10 +377,6 @@ static bool parse_option(struct options *o, int option)
 	case 'f':
 		o->seconds = atof(optarg);
 		return o->seconds > 0;
-	case 'w':
-		o->wait = !strcmp(optarg, "readback") ? WAIT_READBACK :
-			  !strcmp(optarg, "query") ? WAIT_QUERY : WAIT_NONE;
-		return o->wait != WAIT_NONE;
 	default:
 		return false;
 	}
@@ -391,7 +390,6 @@ static bool parse_options(struct options *options, int argc, char **argv)
 		{ "check", no_argument, NULL, 'c' },
 		{ "hold", no_argument, NULL, 'h' },
 		{ "fps", required_argument, NULL, 'f' },
-		{ "wait", required_argument, NULL, 'w' },
 		{}
 	};
 	int option;
@@ -399,7 +397,7 @@ static bool parse_options(struct options *options, int argc, char **argv)
 	while ((option = getopt_long(argc, argv, "", known, NULL)) != -1)
 		if (!parse_option(options, option))
 			return false;
-	return optind == argc && (options->seconds || !options->wait);
+	return optind == argc;
 }
 
 int main(int argc, char **argv)
@@ -421,9 +419,12 @@ int main(int argc, char **argv)
 	set_geometry(&r);
 	prepare_waits(&r);
 
-	if (options.seconds)
-		measure(&r, &options);
-	else
+	if (options.seconds) {
+		measure(&r, options.seconds, WAIT_NONE, "free");
+		measure(&r, options.seconds, WAIT_READBACK, "readback");
+		measure(&r, options.seconds, WAIT_QUERY, "query");
+	} else {
 		animate(&r, &options);
+	}
 	return EXIT_SUCCESS;
 }

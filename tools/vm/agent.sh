@@ -38,6 +38,16 @@ screenshot()
 	fi
 }
 
+# Nanoseconds on a CPU, of QEMU with its virtual CPUs and of the reference host.
+cpu_time()
+{
+	local pid
+
+	for pid in "$(<"$run/qemu.pid")" ${host_pid:-}; do
+		cat /proc/"$pid"/task/*/schedstat
+	done | awk '{ sum += $1 } END { printf "%.0f\n", sum }'
+}
+
 wake_when_asleep()
 {
 	until monitor info status | grep -q suspended; do
@@ -58,6 +68,7 @@ serve_guest()
 		monitor) monitor "$args" ;;
 		screenshot) screenshot $args ;;
 		pause) monitor stop && sleep "$args" && monitor cont ;;
+		cpu-time) cpu_time ;;
 		wake) wake_when_asleep >&2 & ;;
 		status) echo "$args" >"$run/status" ;;
 		*) false ;;

@@ -6,8 +6,10 @@
 VM_DIR=$(cd "$(dirname "${BASH_SOURCE[0]}")" && pwd -P)
 TOP=${VM_DIR%/tools/vm}
 CACHE=${NEPTUNE_CACHE:-${XDG_CACHE_HOME:-$HOME/.cache}/neptune}
-ROOT=$CACHE/root
+ROOT=${NEPTUNE_ROOT:-$CACHE/root}
 STOCK_KERNELS=(6.12 7.3)
+ARM64_KERNELS=(arm64 arm64-16k)
+ARM64_SERIES=7.3
 DEBUG_SERIES=7.3
 
 say()
@@ -64,11 +66,18 @@ lock()
 
 # The functions below run inside the root.
 
-# kernel_release 6.12|7.3|debug
+is_arm64()
+{
+	[[ $1 == arm64* ]]
+}
+
+# kernel_release 6.12|7.3|debug|arm64|arm64-16k
 kernel_release()
 {
 	if [ "$1" = debug ]; then
 		cat "$CACHE/debug/linux/include/config/kernel.release"
+	elif is_arm64 "$1"; then
+		kernel_dir "$1" | sed 's|.*/linux-headers-||'
 	else
 		find /boot -name "vmlinuz-$1.*" -printf '%f\n' | sort -V |
 			sed -n '$s/^vmlinuz-//p'
@@ -80,6 +89,8 @@ kernel_dir()
 {
 	if [ "$1" = debug ]; then
 		echo "$CACHE/debug/linux"
+	elif is_arm64 "$1"; then
+		"$VM_DIR/unpack" headers $ARM64_SERIES "$1"
 	else
 		echo "/lib/modules/$(kernel_release "$1")/build"
 	fi

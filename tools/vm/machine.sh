@@ -12,7 +12,7 @@ kernel_image()
 	if [ "$1" = debug ]; then
 		echo "$CACHE/debug/linux/arch/x86/boot/bzImage"
 	else
-		echo "/boot/vmlinuz-$(kernel_release "$1")"
+		echo "$guest_root/boot/vmlinuz-$(kernel_release "$1")"
 	fi
 }
 
@@ -42,7 +42,9 @@ kvm_works()
 
 add_processor()
 {
-	if kvm_works; then
+	if is_arm64 "$kernel"; then
+		qemu+=(-accel tcg -cpu neoverse-n1)
+	elif kvm_works; then
 		qemu+=(-accel kvm -cpu host)
 	else
 		# Five-level paging and "rep movsb" are slow to emulate.
@@ -52,12 +54,12 @@ add_processor()
 	       -object "memory-backend-memfd,id=ram,size=$memory,share=on")
 }
 
-# add_file_system TAG OPTION...
+# add_file_system TAG DIRECTORY OPTION...
 add_file_system()
 {
-	spawn /usr/libexec/virtiofsd --socket-path "$run/$1.sock" --shared-dir / \
+	spawn /usr/libexec/virtiofsd --socket-path "$run/$1.sock" --shared-dir "$2" \
 		--sandbox none --seccomp none --inode-file-handles=never --log-level error \
-		--no-announce-submounts "${@:2}" >"$run/$1.log" 2>&1
+		--no-announce-submounts "${@:3}" >"$run/$1.log" 2>&1
 	await "$1" test -S "$run/$1.sock"
 	qemu+=(-chardev "socket,id=$1,path=$run/$1.sock"
 	       -device "vhost-user-fs-pci,chardev=$1,tag=$1")
@@ -111,8 +113,8 @@ add_storage()
 	if [ -n "$sleep" ]; then
 		add_disks
 	else
-		add_file_system system --cache always --readonly
-		add_file_system live --cache auto
+		add_file_system system "$guest_root/" --cache always --readonly
+		add_file_system live / --cache auto
 		qemu+=(-no-reboot)
 	fi
 }
@@ -195,6 +197,7 @@ add_gpu()
 stage_modules()
 (
 	mkdir "$run/modules"
+	[ -z "$installed" ] || exit 0
 	cp "build/linux-$kernel"/*.ko "$run/modules" 2>/dev/null || [ "$driver" != neptune ] ||
 		die "neptune.ko has not been built for $kernel"
 	key=$(find "$run/modules" -name '*.ko' | sort | xargs -r modinfo -F depends | cksum)
@@ -206,7 +209,8 @@ stage_modules()
 		rm -rf "$index"
 		mkdir -p "$tree"
 		cp -r "$run/modules" "$tree/updates"
-		ln -s "/lib/modules/$release"/{kernel,modules.order,modules.builtin{,.modinfo}} "$tree"
+		ln -s "$guest_root/lib/modules/$release"/{kernel,modules.{order,builtin{,.modinfo}}} \
+			"$tree"
 		depmod -b "$index" "$release"
 		touch "$index/done"
 	fi
@@ -215,14 +219,16 @@ stage_modules()
 
 make_initramfs()
 {
-	local dir=$run/initramfs module order=10
+	local dir=$run/initramfs modules=(overlay) module order=10
 
 	mkdir -p "$dir/bin"
-	cp /usr/bin/busybox "$dir/bin"
+	cp "$guest_root/usr/bin/busybox" "$dir/bin"
 	cp "$VM_DIR/guest/initramfs-init" "$dir/init"
 	grep -E '^(TOP|CACHE|RUN)=' "$run/job" >"$dir/paths"
 	[ -z "$sleep" ] || touch "$dir/disks"
-	modprobe -S "$release" -aD overlay ${sleep:+virtio_blk erofs} |
+	[ -n "$installed" ] || modules+=(virtio_pci virtio_console virtiofs)
+	[ -z "$sleep" ] || modules+=(virtio_blk erofs)
+	modprobe -d "$guest_root/" -S "$release" -aD "${modules[@]}" |
 		awk '$1 == "insmod" && !seen[$2]++ { print $2 }' | while read -r module; do
 		order=$((order + 1))
 		xz -dcf "$module" >"$dir/$order.ko"
@@ -233,7 +239,7 @@ make_initramfs()
 add_kernel()
 {
 	# Stalls of a busy machine under the guest are not the guest's bugs.
-	local args="console=ttyS0 loglevel=5 panic=-1 oops=panic nosoftlockup no_timer_check"
+	local args="console=$console loglevel=5 panic=-1 oops=panic nosoftlockup no_timer_check"
 	args+=" rcupdate.rcu_cpu_stall_timeout=120 tsc=reliable mitigations=off nokaslr"
 	args+=" edd=off cryptomgr.notests audit=0 log_buf_len=4M printk.devkmsg=on"
 	# QEMU does not see virtiofsd fill a page, and would run what it translated
@@ -243,18 +249,30 @@ add_kernel()
 	# A guest that may reboot must not do so after a panic.
 	[ -z "$sleep" ] || args+=" panic=0 hibernate=nocompress"
 	make_initramfs
-	qemu+=(-kernel "$(kernel_image "$kernel")" -initrd "$run/initramfs.cpio"
-	       -append "$args $kernel_args")
+	if [ -n "$installed" ]; then
+		qemu+=(-initrd "/boot/initrd.img-$release")
+		args+=" root=system rootfstype=virtiofs init=$VM_DIR/guest/installed-init"
+		kernel_args+=" -- $run/initramfs"
+	else
+		qemu+=(-initrd "$run/initramfs.cpio")
+	fi
+	qemu+=(-kernel "$(kernel_image "$kernel")" -append "$args $kernel_args")
 }
 
 assemble_machine()
 {
 	local machine=q35,sata=off,smbus=off,i8042=off,smm=off release
+	local processor=x86_64 console=ttyS0 guest_root=''
 
+	if is_arm64 "$kernel"; then
+		processor=aarch64 console=ttyAMA0 machine=virt,gic-version=3
+		guest_root=$("$VM_DIR/unpack" arm64-root)
+	fi
 	release=$(kernel_release "$kernel")
 	stage_modules
 	[ "$device" != mmio ] || machine=microvm,pcie=on,rtc=on
-	qemu=(-M "$machine,memory-backend=ram" -nodefaults
+	qemu=("qemu-system-$processor" -M "$machine,memory-backend=ram" -nodefaults
+	      -pidfile "$run/qemu.pid"
 	      -serial "file:$run/console.log" -monitor "unix:$run/monitor.sock,server,nowait"
 	      -device virtio-serial-pci)
 	add_processor

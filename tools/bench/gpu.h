@@ -1,0 +1,64 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* The virtgpu calls that both drivers have. Failures are fatal. */
+#ifndef GPU_H
+#define GPU_H
+
+#include <stdbool.h>
+#include <stdint.h>
+#include <xf86drm.h>
+#include <drm/virtgpu_drm.h>
+
+#include "meter.h"
+#include "must.h"
+#include "neptune_drm.h"
+#include "testdev.h"
+
+#define KIB		1024
+#define MIB		(1024 * KIB)
+#define NO_FENCE	(-1)
+
+struct gpu {
+	bool neptune;		/* the driver is this project's */
+	bool reference;		/* the host is the reference host */
+	const char *primary_node;
+	/* The shortest job: a no-op, or for Venus nothing at all. */
+	uint64_t command;
+	uint32_t command_size;
+};
+
+extern struct gpu gpu;
+
+void gpu_detect(void);
+/* A Neptune context on the reference host, and a Venus context on QEMU. */
+int gpu_open_context(void);
+
+struct drm_virtgpu_execbuffer gpu_job(uint32_t ring);
+void gpu_submit(int fd);
+/* Returns a sync file. */
+int gpu_submit_fenced(int fd, struct drm_virtgpu_execbuffer job);
+void fence_finish(int fence);
+/* Returns once the host has finished ring 0. */
+void gpu_sync(int fd);
+/* Also waits for the unmaps that the driver has put off. */
+void gpu_settle(int fd);
+
+uint32_t gpu_create_blob(int fd, uint64_t size);
+
+/* The benchmarks, by file. */
+void bench_floors(void);
+void bench_fence(void);
+void bench_unfenced(void);
+void bench_batch(void);
+void bench_behind(void);
+void bench_slow_fence(void);
+
+void bench_small_blobs(void);
+void bench_large_blobs(void);
+
+void bench_flips(void);
+void bench_scanout_bytes(void);
+
+void bench_scaling(void);
+void bench_memory(void);
+
+#endif

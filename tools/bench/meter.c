@@ -1,0 +1,160 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* The counts come from perf events outside either driver, and cover the whole guest. */
+#include <linux/perf_event.h>
+#include <stdarg.h>
+#include <stdbool.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/syscall.h>
+#include <time.h>
+#include <unistd.h>
+
+#include "meter.h"
+#include "must.h"
+
+#define MAX_CPUS	64
+#define MAX_SAMPLES	20000
+
+/* Events of one name are added up. */
+static struct counter {
+	const char *name, *function, *tracepoint;
+	int software;
+	int fds[MAX_CPUS];
+	uint64_t before;
+} counters[] = {
+	{ .name = "commands", .function = "virtqueue_add_sgs" },
+	{ .name = "kicks", .function = "virtqueue_notify" },
+	{ .name = "interrupts", .tracepoint = "irq/irq_handler_entry" },
+	{ .name = "allocations", .tracepoint = "kmem/kmalloc" },
+	{ .name = "allocations", .tracepoint = "kmem/kmem_cache_alloc" },
+	{ .name = "switches", .software = PERF_COUNT_SW_CONTEXT_SWITCHES },
+	{ .name = "faults", .software = PERF_COUNT_SW_PAGE_FAULTS },
+};
+
+static int counted_cpus;
+static char row[64];
+static double samples[MAX_SAMPLES];
+static int num_samples;
+
+int64_t now_ns(void)
+{
+	struct timespec now;
+
+	clock_gettime(CLOCK_MONOTONIC, &now);
+	return now.tv_sec * NS_PER_S + now.tv_nsec;
+}
+
+void sleep_ns(int64_t ns)
+{
+	nanosleep(&(struct timespec){ ns / NS_PER_S, ns % NS_PER_S }, NULL);
+}
+
+static int read_number(const char *format, const char *part)
+{
+	char path[128];
+	FILE *file;
+	int number;
+
+	snprintf(path, sizeof(path), format, part);
+	file = fopen(path, "r");
+	if (!file || fscanf(file, "%d", &number) != 1)
+		err(EXIT_FAILURE, "%s", path);
+	fclose(file);
+	return number;
+}
+
+static void open_counter(struct counter *counter)
+{
+	struct perf_event_attr attr = {
+		.size = sizeof(attr),
+		.type = PERF_TYPE_SOFTWARE,
+		.config = counter->software,
+	};
+
+	if (counter->function) {
+		attr.type = read_number("/sys/bus/event_source/devices/%s/type", "kprobe");
+		attr.kprobe_func = (uintptr_t)counter->function;
+	} else if (counter->tracepoint) {
+		attr.type = PERF_TYPE_TRACEPOINT;
+		attr.config = read_number("/sys/kernel/tracing/events/%s/id", counter->tracepoint);
+	}
+
+	for (int cpu = 0; cpu < counted_cpus; cpu++)
+		counter->fds[cpu] = MUST(syscall(SYS_perf_event_open, &attr, -1, cpu, -1, 0));
+}
+
+static uint64_t read_counter(const struct counter *counter)
+{
+	uint64_t part, sum = 0;
+
+	for (int cpu = 0; cpu < counted_cpus; cpu++) {
+		MUST(read(counter->fds[cpu], &part, sizeof(part)));
+		sum += part;
+	}
+	return sum;
+}
+
+void meter_count(void)
+{
+	counted_cpus = sysconf(_SC_NPROCESSORS_ONLN);
+	EXPECT(counted_cpus <= MAX_CPUS);
+	for (size_t i = 0; i < ARRAY_SIZE(counters); i++)
+		open_counter(&counters[i]);
+}
+
+void row_begin(const char *format, ...)
+{
+	va_list args;
+
+	va_start(args, format);
+	vsnprintf(row, sizeof(row), format, args);
+	va_end(args);
+
+	num_samples = 0;
+	for (size_t i = 0; i < ARRAY_SIZE(counters); i++)
+		counters[i].before = read_counter(&counters[i]);
+}
+
+void row_sample(double microseconds)
+{
+	EXPECT(num_samples < MAX_SAMPLES);
+	samples[num_samples++] = microseconds;
+}
+
+static void print_counts(long operations)
+{
+	uint64_t counts[ARRAY_SIZE(counters)];
+
+	for (size_t i = 0; i < ARRAY_SIZE(counters); i++)
+		counts[i] = read_counter(&counters[i]) - counters[i].before;
+	for (size_t i = 0; i < ARRAY_SIZE(counters); i++)
+		printf("{\"row\":\"%s\",\"counter\":\"%s\",\"count\":%.4f}\n", row,
+		       counters[i].name, (double)counts[i] / operations);
+}
+
+void row_end(long operations)
+{
+	if (counted_cpus) {
+		print_counts(operations);
+		return;
+	}
+
+	printf("{\"row\":\"%s\",\"samples\":[", row);
+	for (int i = 0; i < num_samples; i++)
+		printf("%s%.3f", i ? "," : "", samples[i]);
+	puts("]}");
+}
+
+void row_value(double value, const char *format, ...)
+{
+	va_list args;
+
+	if (counted_cpus)
+		return;
+
+	fputs("{\"row\":\"", stdout);
+	va_start(args, format);
+	vprintf(format, args);
+	va_end(args);
+	printf("\",\"samples\":[%.3f]}\n", value);
+}

@@ -1,0 +1,262 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Submits and fences, and the floors under them. */
+#include <fcntl.h>
+#include <linux/dma-buf.h>
+#include <pthread.h>
+#include <stdio.h>
+#include <sys/ioctl.h>
+#include <unistd.h>
+#include <xf86drmMode.h>
+#include <drm/vgem_drm.h>
+
+#include "gpu.h"
+#include "hostctl.h"
+
+#define CAPSET_VIRGL	1
+#define BATCH		32
+#define FENCE_AWAY_NS	(5 * NS_PER_MS)
+#define SLOW_JOB_US	15000
+
+/* Asking for another version each time defeats the driver's cache of capsets. */
+static void round_trip(int fd, int turn)
+{
+	uint32_t word;
+	struct drm_virtgpu_get_caps caps = {
+		.cap_set_id = gpu.reference ? TESTDEV_CAPSET_PLAIN : CAPSET_VIRGL,
+		.cap_set_ver = turn % 2,
+		.addr = (uintptr_t)&word,
+		.size = sizeof(word),
+	};
+
+	MUST(drmIoctl(fd, DRM_IOCTL_VIRTGPU_GET_CAPS, &caps));
+}
+
+void bench_floors(void)
+{
+	const int count = 1000;
+	int fd = gpu_open_context();
+	uint64_t value;
+
+	row_begin("bare-ioctl");
+	for (int i = 0; i < count; i++) {
+		int64_t start = now_ns();
+
+		MUST(drmGetCap(fd, DRM_CAP_SYNCOBJ, &value));
+		row_lap(start, 1);
+	}
+	row_end(count);
+
+	if (gpu.neptune) {
+		row_begin("round-trip");
+		for (int i = 0; i < count; i++) {
+			int64_t start = now_ns();
+
+			round_trip(fd, i);
+			row_lap(start, 1);
+		}
+		row_end(count);
+	}
+	close(fd);
+}
+
+void bench_fence(void)
+{
+	const int count = gpu.reference ? 2000 : 150;
+	int fd = gpu_open_context();
+
+	row_begin("fence");
+	for (int i = 0; i < count; i++) {
+		int64_t start = now_ns();
+
+		gpu_sync(fd);
+		row_lap(start, 1);
+	}
+	row_end(count);
+	close(fd);
+}
+
+static void submit_batch(int fd)
+{
+	struct drm_neptune_job jobs[BATCH];
+	struct drm_neptune_submit submit = { .jobs = { (uintptr_t)jobs, BATCH, sizeof(*jobs) } };
+
+	for (int i = 0; i < BATCH; i++) {
+		jobs[i] = (struct drm_neptune_job){
+			.command = gpu.command,
+			.command_size = gpu.command_size,
+		};
+		if (!gpu.neptune)
+			gpu_submit(fd);
+	}
+	if (gpu.neptune)
+		MUST(drmIoctl(fd, DRM_IOCTL_NEPTUNE_SUBMIT, &submit));
+}
+
+/* Each call meets an idle host, as a wake-up does; then the calls come back to back. */
+static void time_unfenced(const char *name, void (*submit)(int fd), int jobs)
+{
+	const int calls = 300, runs = 3, run_calls = 4096 / jobs;
+	int fd = gpu_open_context();
+
+	row_begin("%s", name);
+	for (int i = 0; i < calls; i++) {
+		int64_t start = now_ns();
+
+		submit(fd);
+		row_lap(start, jobs);
+		for (start = now_ns(); now_ns() - start < 200 * NS_PER_US + jobs * 10 * NS_PER_US;)
+			;
+	}
+	row_end(calls * jobs);
+	gpu_sync(fd);
+
+	row_begin("%s-sustained", name);
+	for (int run = 0; run < runs; run++) {
+		int64_t start = now_ns();
+
+		for (int i = 0; i < run_calls; i++)
+			submit(fd);
+		gpu_sync(fd);
+		row_lap(start, run_calls * jobs);
+	}
+	row_end(runs * run_calls * jobs);
+	close(fd);
+}
+
+void bench_unfenced(void)
+{
+	time_unfenced("unfenced", gpu_submit, 1);
+}
+
+void bench_batch(void)
+{
+	time_unfenced("batch", submit_batch, BATCH);
+}
+
+/* Another driver's fence, which a thread signals a while after it is told to. */
+struct foreign {
+	int vgem, dmabuf, pipe[2];
+	uint32_t handle;
+	pthread_t thread;
+};
+
+static void *signal_fences(void *data)
+{
+	struct foreign *foreign = data;
+	struct drm_vgem_fence_signal signal = {};
+
+	while (MUST(read(foreign->pipe[0], &signal.fence, sizeof(signal.fence)))) {
+		sleep_ns(FENCE_AWAY_NS);
+		MUST(drmIoctl(foreign->vgem, DRM_IOCTL_VGEM_FENCE_SIGNAL, &signal));
+	}
+	return NULL;
+}
+
+static void foreign_open(struct foreign *foreign)
+{
+	uint32_t pitch;
+	uint64_t size;
+
+	foreign->vgem = MUST(drmOpen("vgem", NULL));
+	MUST(drmModeCreateDumbBuffer(foreign->vgem, 32, 32, 32, 0, &foreign->handle, &pitch,
+				     &size));
+	MUST(drmPrimeHandleToFD(foreign->vgem, foreign->handle, DRM_CLOEXEC, &foreign->dmabuf));
+	MUST(pipe(foreign->pipe));
+	EXPECT(!pthread_create(&foreign->thread, NULL, signal_fences, foreign));
+}
+
+static int foreign_fence(struct foreign *foreign)
+{
+	struct drm_vgem_fence_attach attach = { foreign->handle, .flags = VGEM_FENCE_WRITE };
+	struct dma_buf_export_sync_file export = { .flags = DMA_BUF_SYNC_READ };
+
+	MUST(drmIoctl(foreign->vgem, DRM_IOCTL_VGEM_FENCE_ATTACH, &attach));
+	MUST(ioctl(foreign->dmabuf, DMA_BUF_IOCTL_EXPORT_SYNC_FILE, &export));
+	MUST(write(foreign->pipe[1], &attach.out_fence, sizeof(attach.out_fence)));
+	return export.fd;
+}
+
+static void foreign_close(struct foreign *foreign)
+{
+	close(foreign->pipe[1]);
+	pthread_join(foreign->thread, NULL);
+	close(foreign->pipe[0]);
+	close(foreign->dmabuf);
+	close(foreign->vgem);
+}
+
+void bench_behind(void)
+{
+	const int count = 150;
+	int fd = gpu_open_context();
+	struct foreign foreign;
+
+	foreign_open(&foreign);
+	row_begin("behind");
+	for (int i = 0; i < count; i++) {
+		struct drm_virtgpu_execbuffer job = gpu_job(0);
+		int64_t start;
+
+		job.flags |= VIRTGPU_EXECBUF_FENCE_FD_IN;
+		job.fence_fd = foreign_fence(&foreign);
+		start = now_ns();
+		MUST(drmIoctl(fd, DRM_IOCTL_VIRTGPU_EXECBUFFER, &job));
+		row_lap(start, 1);
+		fence_finish(job.fence_fd);
+	}
+	row_end(count);
+	foreign_close(&foreign);
+	close(fd);
+}
+
+static int64_t host_cpu_ns(void)
+{
+	FILE *pipe = popen("vmctl cpu-time", "r");
+	long long ns;
+
+	EXPECT(pipe && fscanf(pipe, "%lld", &ns) == 1);
+	EXPECT(!pclose(pipe));
+	return ns;
+}
+
+static void set_fence_kicks(int value)
+{
+	int fd = MUST(open("/sys/module/neptune/parameters/fence_kicks", O_WRONLY));
+
+	MUST(dprintf(fd, "%d", value));
+	close(fd);
+}
+
+/* What extra kicks gain and cost, on a host that polls as QEMU does. */
+void bench_slow_fence(void)
+{
+	struct testdev_delay delay = { NPT_HEADER(TESTDEV_DELAY, delay), .min_us = SLOW_JOB_US };
+	struct drm_virtgpu_execbuffer job = gpu_job(0);
+	const int count = 100;
+	int fd = gpu_open_context();
+
+	job.command = (uintptr_t)&delay;
+	job.size = sizeof(delay);
+	MUST(hostctl("set poll_ms=10"));
+
+	for (int kicks = 0; kicks <= 1; kicks++) {
+		int64_t overhead = -host_cpu_ns(), cpu = host_cpu_ns();
+
+		overhead += cpu;
+		set_fence_kicks(kicks);
+		row_begin("slow-fence-kicks-%d", kicks);
+		for (int i = 0; i < count; i++) {
+			int64_t start = now_ns();
+
+			fence_finish(gpu_submit_fenced(fd, job));
+			row_lap(start, 1);
+		}
+		row_end(count);
+		cpu = host_cpu_ns() - cpu - overhead;
+		row_value((double)cpu / NS_PER_US / count, "slow-fence-cpu-%d", kicks);
+	}
+
+	set_fence_kicks(-1);
+	MUST(hostctl("set poll_ms=0"));
+	close(fd);
+}
