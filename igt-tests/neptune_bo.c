@@ -115,18 +115,15 @@ static void test_refused(int fd, uint32_t memory)
 
 static void test_interrupted(int fd, uint32_t memory)
 {
-	struct drm_neptune_bo_create args = create_args(memory), wanted;
+	struct drm_neptune_bo_create args = create_args(memory);
+	int64_t creates = host_counter("resource_create_blob");
 	struct bo bo;
 
-	args.size--;
-	wanted = args;
-	host_do("stall");
-	igt_assert_eq(__interrupted_ioctl(fd, BO_CREATE, &args), -EINTR);
-	igt_assert_eq(memcmp(&args, &wanted, sizeof(args)), 0);
-	host_do("resume");
+	host_do("stall 200");
+	igt_assert_eq(__interrupted_ioctl(fd, BO_CREATE, &args), 0);
+	igt_assert_eq(host_counter("resource_create_blob"), creates + 1);
 
-	igt_assert_eq(__bo_create_from(fd, &args, &bo), 0);
-	igt_assert_eq(bo.handle, 1);
+	bo = (struct bo){ fd, args.handle, args.resource_id, args.size };
 	bo_host_fill(&bo, 1);
 	assert_words(bo_map(&bo), bo.size, 1);
 }
@@ -351,7 +348,7 @@ int igt_main()
 		{ "refused", test_refused,
 		  "BO_CREATE returns the host's refusal and leaves nothing behind." },
 		{ "interrupted", test_interrupted,
-		  "BO_CREATE can be repeated after a signal." },
+		  "A signal does not make BO_CREATE ask the host twice." },
 		{ "private-mapping", test_private_mapping,
 		  "MAP_PRIVATE is refused." },
 		{ "mapping-outlives-file", test_mapping_outlives_file,

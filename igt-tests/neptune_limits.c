@@ -241,7 +241,7 @@ static void test_rings(void)
 	int fresh = neptune_open();
 
 	igt_assert_eq(__neptune_ctx_create(fresh, TESTDEV_CAPSET_PLAIN, limits.max_rings + 1, ""),
-		      -EINVAL);
+		      -E2BIG);
 	igt_assert_eq(__neptune_ctx_create(fresh, TESTDEV_CAPSET_PLAIN, limits.max_rings, ""), 0);
 	job_run(fresh, &(struct job){ .ring = limits.max_rings - 1 });
 }

@@ -96,8 +96,8 @@ static void test_get_caps(int fd)
 		assert_plain_caps(fd, version, TESTDEV_CAPSET_PLAIN_SIZE);
 
 	asked = host_counter("get_capset");
-	assert_plain_caps(fd, 1, 5);
-	assert_plain_caps(fd, 2, 2 * TESTDEV_CAPSET_PLAIN_SIZE);
+	assert_plain_caps(fd, TESTDEV_CAPSET_PLAIN_VERSION, 5);
+	assert_plain_caps(fd, TESTDEV_CAPSET_PLAIN_VERSION, 2 * TESTDEV_CAPSET_PLAIN_SIZE);
 	igt_assert_eq(host_counter("get_capset"), asked);
 }
 

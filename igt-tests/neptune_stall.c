@@ -226,12 +226,13 @@ static void test_close(void)
 	client_fork(client) {
 		struct screen screen = screen_open();
 		struct victim victim = victim_create();
+		uint32_t next = screen_framebuffer(&screen, SCREEN_TEAL);
 
 		screen_show(&screen, SCREEN_ORANGE);
 		host_do("stall");
 		for (uint64_t i = neptune_counter("slots"); i; i--)
 			blob_create(victim.fd, VIRTGPU_BLOB_MEM_HOST3D, PAGE);
-		screen_flip(&screen, screen_framebuffer(&screen, SCREEN_TEAL));
+		screen_flip(&screen, next);
 		bo_close(&victim.guest);
 		neptune_munmap_all();
 		close(victim.fd);

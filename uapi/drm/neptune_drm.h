@@ -416,7 +416,8 @@ enum drm_neptune_bo_flags {
  * struct drm_neptune_bo_create - Arguments of DRM_IOCTL_NEPTUNE_BO_CREATE
  *
  * Creates a buffer and returns the host's verdict. New memory reads as zero.
- * The create may overtake jobs that still wait in the guest.
+ * The create may overtake jobs that still wait in the guest. Once the host has
+ * been asked, only a fatal signal ends the call.
  */
 struct drm_neptune_bo_create {
 	/**

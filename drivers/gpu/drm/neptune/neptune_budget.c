@@ -40,6 +40,8 @@ bool neptune_budget_allows(unsigned int size, const struct neptune_slots *all,
 	case NEPTUNE_SLOT_URGENT:
 		return left > 0;
 	case NEPTUNE_SLOT_OLDEST:
+		if (!held)
+			return left > budget / 8;
 		return held < BUDGET_OLDEST_SHARE * (left - budget / 4);
 	default:
 		return held < left - budget / 2;

@@ -290,7 +290,7 @@ int neptune_context_own_blob(struct neptune_context *ctx, struct neptune_resourc
 	return READ_ONCE(ctx->error);
 }
 
-/* The host has been reset: fails all fences with @error, and all later submits. */
+/* The host is about to forget everything. From here on contexts say so, and send nothing. */
 void neptune_contexts_lose(struct neptune_device *ndev, int error)
 {
 	struct neptune_context *ctx;
@@ -298,7 +298,6 @@ void neptune_contexts_lose(struct neptune_device *ndev, int error)
 
 	lockdep_assert_held_write(&ndev->reset_lock);
 
-	/* All at once, or one context's failed fences would set another's jobs off. */
 	xa_for_each(&ndev->contexts, id, ctx) {
 		guard(spinlock_irq)(&ndev->sched->lock);
 
@@ -307,6 +306,15 @@ void neptune_contexts_lose(struct neptune_device *ndev, int error)
 			neptune_sched_stop(ctx, DRM_NEPTUNE_CTX_LOST, error);
 		}
 	}
+}
+
+/* The host has been reset: fails the fences of all lost contexts with @error. */
+void neptune_contexts_cancel(struct neptune_device *ndev, int error)
+{
+	struct neptune_context *ctx;
+	unsigned long id;
+
+	lockdep_assert_held_write(&ndev->reset_lock);
 
 	xa_for_each(&ndev->contexts, id, ctx)
 		if (ctx->state == DRM_NEPTUNE_CTX_LOST && neptune_context_is_created(ctx))

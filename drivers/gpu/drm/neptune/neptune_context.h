@@ -23,6 +23,7 @@ struct neptune_resource_desc;
  * @index: Its number on the wire, or NEPTUNE_RINGLESS.
  * @fence_context: Its timeline.
  * @last_seqno: The newest fence made. Guarded by &neptune_context.submit_lock.
+ * @last_unordered: The newest of them that is a Neptune job's. Likewise guarded.
  * @last_queued: The newest fence accepted.
  * @last_sent: The newest fence given to the host.
  * @last_signalled: The newest fence signalled.
@@ -40,6 +41,7 @@ struct neptune_ring {
 	int index;
 	u64 fence_context;
 	u64 last_seqno;
+	u64 last_unordered;
 
 	u64 last_queued;
 	u64 last_sent;
@@ -170,5 +172,6 @@ int neptune_context_create(struct neptune_context *ctx,
 int neptune_context_ensure(struct neptune_context *ctx);
 int neptune_context_own_blob(struct neptune_context *ctx, struct neptune_resource_desc *desc);
 void neptune_contexts_lose(struct neptune_device *ndev, int error);
+void neptune_contexts_cancel(struct neptune_device *ndev, int error);
 
 #endif

@@ -192,6 +192,11 @@ void neptune_job_make_fence(struct neptune_job *job)
 			 ring->fence_context, ++ring->last_seqno);
 	job->fence_made = true;
 
+	/* On a buffer, this fence takes the place of the ring's earlier ones. */
+	if (!job->ordered)
+		ring->last_unordered = ring->last_seqno;
+	job->followable = job->ordered && READ_ONCE(ring->last_signalled) >= ring->last_unordered;
+
 	neptune_cmd_fence(&job->req, ring->index);
 	job->req.awaited = job->event;
 }
@@ -230,7 +235,7 @@ static bool neptune_job_may_follow(struct neptune_job *job, struct dma_fence *fe
 		return false;
 
 	leader = to_neptune_job(fence);
-	if (leader->ndev != job->ndev || !leader->ordered)
+	if (leader->ndev != job->ndev || !leader->followable)
 		return false;
 
 	return implicit || (job->ring->index == NEPTUNE_RINGLESS &&
@@ -262,7 +267,10 @@ static int neptune_job_add_plain_dep(struct neptune_job *job, struct dma_fence *
 	unsigned int i;
 	bool until_sent;
 
-	if (fence->context == job->ring->fence_context || dma_fence_is_signaled(fence))
+	/* The host keeps a ring in order, but it learns a job's ring only from its fence. */
+	if (fence->context == job->ring->fence_context && (job->fenced || job->ordered))
+		return 0;
+	if (dma_fence_is_signaled(fence))
 		return 0;
 
 	until_sent = neptune_job_may_follow(job, fence, implicit);

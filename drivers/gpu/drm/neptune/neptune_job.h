@@ -72,6 +72,7 @@ enum neptune_job_state {
  * @fenced: The job has a fence.
  * @fence_made: @fence is initialized.
  * @ordered: A virtgpu job: it follows all earlier steps of its context.
+ * @followable: An ordered job whose fence stands for no unfinished Neptune job.
  * @fence_only: It has no commands, so other rings may overtake it while it waits
  *	for a slot.
  * @reads_back: It copies from the host into its first buffer.
@@ -85,6 +86,7 @@ enum neptune_job_state {
  * @state: Where it is.
  * @unmet: How many of @deps still hold it back.
  * @slot: The kind of slot that it holds at the host.
+ * @sent_as: Its number among all jobs that were sent.
  * @step: Its place in its context's order.
  * @link: In a list of @ring.
  * @followers: The dependencies of other jobs on this one being sent.
@@ -102,6 +104,7 @@ struct neptune_job {
 	bool fenced;
 	bool fence_made;
 	bool ordered;
+	bool followable;
 	bool fence_only;
 	bool reads_back;
 
@@ -116,6 +119,7 @@ struct neptune_job {
 	enum neptune_job_state state;
 	unsigned int unmet;
 	enum neptune_slot slot;
+	u64 sent_as;
 	struct neptune_step step;
 	struct list_head link;
 	struct list_head followers;

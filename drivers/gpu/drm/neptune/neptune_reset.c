@@ -9,6 +9,7 @@
 
 #include <drm/drm_print.h>
 
+#include "neptune_call.h"
 #include "neptune_context.h"
 #include "neptune_device.h"
 #include "neptune_kms.h"
@@ -42,12 +43,14 @@ static void neptune_device_go_offline(struct neptune_device *ndev, int error)
 	WRITE_ONCE(ndev->resets, ndev->resets + 1);
 
 	neptune_kms_pause(ndev);
-	neptune_resources_lose(ndev);
+	/* Contexts first: whoever finds a blob blank will ask its context why. */
+	neptune_contexts_lose(ndev, error);
+	neptune_resources_lose(ndev, neptune_errno(error));
 	neptune_window_clear(ndev);
 
 	/* No fence may signal, and no page be freed, while the host can still write. */
 	neptune_queues_halt(ndev);
-	neptune_contexts_lose(ndev, error);
+	neptune_contexts_cancel(ndev, error);
 	neptune_queues_fail(ndev, error);
 }
 

@@ -343,14 +343,14 @@ void neptune_resource_sync(struct neptune_resource *res, bool to_host)
 		dma_sync_sgtable_for_cpu(dev, res->backing, DMA_BIDIRECTIONAL);
 }
 
-static void neptune_resource_lose(struct neptune_resource *res)
+static void neptune_resource_lose(struct neptune_resource *res, int error)
 {
 	res->on_host = false;
-	cmpxchg(&res->error, 0, -EIO);
+	cmpxchg(&res->error, 0, error);
 }
 
 /* The host is about to forget everything. Marks what the guest cannot make again. */
-void neptune_resources_lose(struct neptune_device *ndev)
+void neptune_resources_lose(struct neptune_device *ndev, int error)
 {
 	struct neptune_resource *res;
 	unsigned long id;
@@ -359,7 +359,7 @@ void neptune_resources_lose(struct neptune_device *ndev)
 
 	xa_for_each(&ndev->resources, id, res)
 		if (res->on_host && (neptune_resource_is_host_object(res) || res->error))
-			neptune_resource_lose(res);
+			neptune_resource_lose(res, error);
 }
 
 /* Creates the rest again, under their old ids. */
@@ -378,7 +378,7 @@ void neptune_resources_restore(struct neptune_device *ndev)
 
 		if (neptune_create_prepare(&create, res)) {
 			neptune_create_abort(&create);
-			neptune_resource_lose(res);
+			neptune_resource_lose(res, -EIO);
 		} else {
 			neptune_create_queue(&create, false);
 		}

@@ -50,7 +50,7 @@ struct neptune_resource_desc {
  * @backing_is_dma: The host is given the DMA addresses of @backing.
  * @on_host: The host has it, or will again after a resume. Guarded by
  *	&neptune_device.reset_lock.
- * @error: The host's refusal, or -EIO once the host has lost it. Never cleared.
+ * @error: The host's refusal, or why the host has lost it. Never cleared.
  * @creating: Requests of the first create that the host has not answered.
  * @created: Completed when there are none.
  * @users: One for the owner, and one for each request at the host.
@@ -83,7 +83,7 @@ int neptune_resource_wait(struct neptune_resource *res);
 void neptune_resource_destroy(struct neptune_resource *res);
 void neptune_resource_sync(struct neptune_resource *res, bool to_host);
 
-void neptune_resources_lose(struct neptune_device *ndev);
+void neptune_resources_lose(struct neptune_device *ndev, int error);
 void neptune_resources_restore(struct neptune_device *ndev);
 
 /* Describes a blob of guest pages that belongs to no context. */

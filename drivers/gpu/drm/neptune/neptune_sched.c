@@ -132,6 +132,7 @@ static void neptune_sched_send(struct neptune_sched *sched, struct neptune_job *
 		ctx->busy_since = ktime_get();
 
 	job->state = NEPTUNE_JOB_SENT;
+	job->sent_as = ++sched->num_sent;
 	job->slot = neptune_job_slot(job);
 	sched->slots.held[job->slot]++;
 	ctx->slots.held[job->slot]++;
@@ -237,7 +238,7 @@ static void neptune_ring_take_finished(struct neptune_ring *ring, struct list_he
 
 	while ((job = neptune_first_job(&ring->running)) && job->state == NEPTUNE_JOB_OVER) {
 		list_move_tail(&job->link, finished);
-		ring->last_signalled = job->fence.seqno;
+		WRITE_ONCE(ring->last_signalled, job->fence.seqno);
 		ring->progressed = true;
 	}
 
@@ -257,7 +258,10 @@ static void neptune_sched_job_done(struct neptune_request *req)
 
 	spin_lock(&sched->lock);
 	signals = job->fenced && job->state == NEPTUNE_JOB_SENT;
-	sched->num_abandoned -= job->state == NEPTUNE_JOB_ABANDONED;
+	if (job->state == NEPTUNE_JOB_ABANDONED) {
+		sched->num_abandoned--;
+		sched->num_abandoned_ringless -= job->ring->index == NEPTUNE_RINGLESS;
+	}
 	sched->slots.held[job->slot]--;
 	ctx->slots.held[job->slot]--;
 	if (job->fenced && !neptune_slots_fenced(&ctx->slots))
@@ -512,13 +516,14 @@ static void neptune_ring_abandon_running(struct neptune_sched *sched, struct nep
 		if (job->state == NEPTUNE_JOB_SENT) {
 			job->state = NEPTUNE_JOB_ABANDONED;
 			sched->num_abandoned++;
+			sched->num_abandoned_ringless += ring->index == NEPTUNE_RINGLESS;
 			refcount_inc(&job->users);
 		}
 	}
 
 	list_splice_tail_init(&ring->running, abandoned);
 	list_del_init(&ring->busy_link);
-	ring->last_signalled = ring->last_queued;
+	WRITE_ONCE(ring->last_signalled, ring->last_queued);
 }
 
 /**

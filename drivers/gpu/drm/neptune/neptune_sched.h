@@ -35,6 +35,8 @@ struct neptune_step {
  * @busy: Rings with a fence at the host.
  * @slots: What all contexts hold.
  * @num_abandoned: Slots of fences that were failed while the host still has them.
+ * @num_abandoned_ringless: Those of them that block the timeline of all ringless jobs.
+ * @num_sent: Jobs sent so far.
  * @num_jobs: Jobs accepted and not yet answered.
  */
 struct neptune_sched {
@@ -45,6 +47,8 @@ struct neptune_sched {
 	struct list_head busy;
 	struct neptune_slots slots;
 	unsigned int num_abandoned;
+	unsigned int num_abandoned_ringless;
+	u64 num_sent;
 	unsigned int num_jobs;
 };
 

@@ -18,6 +18,7 @@
 #include "neptune_context.h"
 #include "neptune_device.h"
 #include "neptune_dump.h"
+#include "neptune_job.h"
 #include "neptune_limits.h"
 #include "neptune_queue.h"
 #include "neptune_reset.h"
@@ -76,18 +77,35 @@ static void neptune_watchdog_pong(struct neptune_request *req)
 	smp_store_release(&container_of(req, struct neptune_watchdog, ping)->pinging, false);
 }
 
+/* All ringless jobs share one timeline at the host, so only the oldest can be at fault. */
+static struct neptune_ring *neptune_watchdog_oldest_ringless(struct neptune_sched *sched)
+{
+	struct neptune_ring *ring, *oldest = NULL;
+
+	lockdep_assert_held(&sched->lock);
+
+	list_for_each_entry(ring, &sched->busy, busy_link)
+		if (ring->index == NEPTUNE_RINGLESS &&
+		    (!oldest || neptune_first_job(&ring->running)->sent_as <
+				neptune_first_job(&oldest->running)->sent_as))
+			oldest = ring;
+
+	return oldest;
+}
+
 /* Returns whether any ring is where it was a round ago. */
 static bool neptune_watchdog_age_rings(struct neptune_sched *sched, bool host_answers)
 {
-	struct neptune_ring *ring;
+	struct neptune_ring *ring, *oldest;
 	bool stalled = false;
 
 	guard(spinlock_irq)(&sched->lock);
 
+	oldest = neptune_watchdog_oldest_ringless(sched);
 	list_for_each_entry(ring, &sched->busy, busy_link) {
 		if (ring->progressed)
 			ring->stalled_ms = 0;
-		else if (host_answers)
+		else if (host_answers && (ring->index != NEPTUNE_RINGLESS || ring == oldest))
 			ring->stalled_ms += NEPTUNE_QUEUE_WATCH_MS;
 
 		stalled |= !ring->progressed;
@@ -98,19 +116,26 @@ static bool neptune_watchdog_age_rings(struct neptune_sched *sched, bool host_an
 }
 
 /* Stops the context of an overdue ring, and returns the ring with a reference to it. */
-static struct neptune_ring *neptune_watchdog_find_hang(struct neptune_sched *sched,
+static struct neptune_ring *neptune_watchdog_find_hang(struct neptune_watchdog *dog,
 						       unsigned int timeout_ms)
 {
+	struct neptune_sched *sched = dog->ndev->sched;
 	struct neptune_ring *ring;
 
 	guard(spinlock_irq)(&sched->lock);
 
 	list_for_each_entry(ring, &sched->busy, busy_link) {
-		if (!ring->progressed && ring->stalled_ms >= timeout_ms) {
-			neptune_context_get(ring->ctx);
-			neptune_sched_stop(ring->ctx, DRM_NEPTUNE_CTX_TIMED_OUT, -ETIMEDOUT);
-			return ring;
+		if (ring->progressed || ring->stalled_ms < timeout_ms)
+			continue;
+
+		if (ring->index == NEPTUNE_RINGLESS && sched->num_abandoned_ringless) {
+			dog->timeline_stuck = true;
+			continue;
 		}
+
+		neptune_context_get(ring->ctx);
+		neptune_sched_stop(ring->ctx, DRM_NEPTUNE_CTX_TIMED_OUT, -ETIMEDOUT);
+		return ring;
 	}
 
 	return NULL;
@@ -123,7 +148,7 @@ static void neptune_watchdog_ban_hung(struct neptune_device *ndev, unsigned int 
 	/* A reset cancels contexts too. */
 	guard(rwsem_read)(&ndev->reset_lock);
 
-	while ((ring = neptune_watchdog_find_hang(ndev->sched, timeout_ms))) {
+	while ((ring = neptune_watchdog_find_hang(ndev->watchdog, timeout_ms))) {
 		struct neptune_context *ctx = ring->ctx;
 
 		dev_notice_ratelimited(ndev->drm.dev, "context %u (%*pE) timed out on ring %d\n",
@@ -173,6 +198,8 @@ static const char *neptune_watchdog_reset_reason(struct neptune_device *ndev)
 	if (READ_ONCE(ndev->sched->num_abandoned) >
 	    neptune_budget_for_fences(ndev->control->slots) / 2)
 		return "banned contexts hold too many slots";
+	if (ndev->watchdog->timeline_stuck)
+		return "a banned context blocks all ringless jobs";
 
 	return NULL;
 }
@@ -197,6 +224,7 @@ static void neptune_watchdog_work(struct work_struct *work)
 	}
 
 	reason = neptune_watchdog_reset_reason(ndev);
+	dog->timeline_stuck = false;
 	if (reason)
 		neptune_device_reset(ndev, reason);
 

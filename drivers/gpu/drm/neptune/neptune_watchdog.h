@@ -16,6 +16,7 @@ struct neptune_device;
  * @pinged: A ping was sent in the last round.
  * @pinging: @ping is at the host.
  * @polling: Interrupts are being lost, so the queues are polled often.
+ * @timeline_stuck: A ringless job has timed out behind one of a banned context.
  * @interrupts: Their count when that began.
  * @lost_interrupts: How often it began.
  * @ping: Asks whether the host still answers.
@@ -28,6 +29,7 @@ struct neptune_watchdog {
 	bool pinged;
 	bool pinging;
 	bool polling;
+	bool timeline_stuck;
 	u64 interrupts;
 	unsigned int lost_interrupts;
 	struct neptune_request ping;

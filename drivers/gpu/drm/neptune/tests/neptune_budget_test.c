@@ -68,7 +68,7 @@ static void fences_leave_room_for_the_display(struct kunit *test)
 static void floods_leave_every_context_ring_0(struct kunit *test)
 {
 	struct queue queue = empty_queue(test);
-	unsigned int wanted = queue.size / 8;
+	unsigned int wanted = neptune_budget_for_fences(queue.size) / 8;
 
 	for (int context = 0; context < NUM_CONTEXTS; context++)
 		flood(&queue, context);
