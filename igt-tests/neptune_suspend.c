@@ -35,8 +35,10 @@ static void test_sleep(const char *request)
 	if (host_present()) {
 		victim_assert_lost(&victim);
 		assert_device_works();
+		return;
 	}
 
+	/* The console returns with the last close, so there must be no victim. */
 	close(screen.fd);
 	console_paint(SCREEN_ORANGE);
 	screen_expect(SCREEN_ORANGE);

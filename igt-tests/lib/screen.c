@@ -11,7 +11,6 @@
 #define REFRESH_HZ	60
 #define DEPTH		24
 #define BPP		32
-#define SCREENSHOT	"/tmp/neptune-screen.ppm"
 
 struct screen screen_open(void)
 {
@@ -106,19 +105,16 @@ void console_paint(uint32_t colour)
 
 static int64_t qemu_pixel(void)
 {
-	unsigned int width;
-	uint8_t rgb[3];
-	FILE *file;
+	unsigned int colour;
+	char command[64];
+	FILE *answer;
 	bool found;
 
-	igt_assert_eq(igt_system_quiet("vmctl screenshot " SCREENSHOT), 0);
-	file = fopen(SCREENSHOT, "re");
-	igt_assert(file);
-	found = fscanf(file, "P6 %u %*u 255%*c", &width) == 1 &&
-		!fseek(file, (PROBE_Y * width + PROBE_X) * sizeof(rgb), SEEK_CUR) &&
-		fread(rgb, sizeof(rgb), 1, file);
-	fclose(file);
-	return found ? rgb[0] << 16 | rgb[1] << 8 | rgb[2] : -1;
+	snprintf(command, sizeof(command), "vmctl pixel %d %d", PROBE_X, PROBE_Y);
+	answer = popen(command, "re");
+	igt_assert(answer);
+	found = fscanf(answer, "%x", &colour) == 1;
+	return !pclose(answer) && found ? (int64_t)colour : -1;
 }
 
 static int64_t shown_colour(void)

@@ -11,6 +11,8 @@
 . "$(dirname "$0")/../lib.sh"
 
 LISTS=igt-tests/upstream
+# IGT picks a tiled modifier if it sees one, and can allocate those only on real GPUs.
+LINEAR=modifiers=linear
 status=0
 
 # run LIST OPTION...
@@ -22,16 +24,16 @@ run()
 
 case ${NEPTUNE_SLOW:+slow-}$KERNEL in
 debug)
-	run sw-sync --device ref ;;
+	run sw-sync --device ref --host-args $LINEAR ;;
 slow-debug)
-	run slow-sw-sync --device ref ;;
+	run slow-sw-sync --device ref --host-args $LINEAR ;;
 slow-*)
-	run slow --device ref
-	run slow-two-heads --device ref --host-args scanouts=2
-	run slow-suspend --device ref --sleep ;;
+	run slow --device ref --host-args $LINEAR
+	run slow-two-heads --device ref --host-args "$LINEAR scanouts=2"
+	run slow-suspend --device ref --host-args $LINEAR --sleep ;;
 *)
 	run core --device gl
 	run kms --device 2d
-	run extension --device ref ;;
+	run extension --device ref --host-args $LINEAR ;;
 esac
 exit $status

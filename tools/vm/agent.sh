@@ -38,6 +38,13 @@ screenshot()
 	fi
 }
 
+# pixel X Y
+pixel()
+{
+	screenshot ppm 0 &&
+		pamcut "$1" "$2" 1 1 "$run/screen.ppm" | tail -c 3 | od -An -tx1 | tr -d ' '
+}
+
 # Nanoseconds on a CPU, of QEMU with its virtual CPUs and of the reference host.
 cpu_time()
 {
@@ -68,6 +75,7 @@ serve_guest()
 		monitor) monitor "$args" ;;
 		screenshot) screenshot $args ;;
 		pause) monitor stop && sleep "$args" && monitor cont ;;
+		pixel) pixel $args ;;
 		cpu-time) cpu_time ;;
 		wake) wake_when_asleep >&2 & ;;
 		status) echo "$args" >"$run/status" ;;

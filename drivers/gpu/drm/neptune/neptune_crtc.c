@@ -14,6 +14,7 @@
 #include <drm/drm_vblank.h>
 
 #include "neptune_compat.h"
+#include "neptune_connector.h"
 #include "neptune_crtc.h"
 #include "neptune_device.h"
 #include "neptune_format.h"
@@ -32,6 +33,10 @@ static u64 neptune_mode_period_ns(const struct drm_display_mode *mode)
 enum drm_mode_status neptune_mode_valid(struct drm_device *drm,
 					const struct drm_display_mode *mode)
 {
+	if (mode->hdisplay < NEPTUNE_MIN_DIM)
+		return MODE_BAD_HVALUE;
+	if (mode->vdisplay < NEPTUNE_MIN_DIM)
+		return MODE_BAD_VVALUE;
 	if (mode->vscan > 1)
 		return MODE_NO_VSCAN;
 	if (mode->flags & DRM_MODE_FLAG_INTERLACE)

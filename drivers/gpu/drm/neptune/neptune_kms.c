@@ -175,8 +175,8 @@ static void neptune_kms_configure(struct neptune_device *ndev)
 
 	config->funcs = &neptune_mode_config_funcs;
 	config->helper_private = &neptune_mode_config_helper_funcs;
-	config->min_width = NEPTUNE_MIN_DIM;
-	config->min_height = NEPTUNE_MIN_DIM;
+	config->min_width = 1;
+	config->min_height = 1;
 	config->max_width = NEPTUNE_MAX_DIM;
 	config->max_height = NEPTUNE_MAX_DIM;
 	config->cursor_width = NEPTUNE_CURSOR_SIZE;

@@ -38,10 +38,11 @@ static int neptune_plane_check_surface(const struct drm_plane_state *state)
 		return -EINVAL;
 
 	if (!neptune_plane_is_cursor(state->plane))
-		return surface->show == NEPTUNE_SHOW_NEVER ? -EINVAL : 0;
+		return state->src_y + state->src_h > neptune_surface_rows(surface) << 16 ?
+		       -EINVAL : 0;
 
-	/* The host shows all of a cursor's image. */
-	if (!surface->cursor_res || state->src_w != NEPTUNE_CURSOR_SIZE << 16 ||
+	/* The host shows a cursor's first rows, whole. */
+	if (!surface->cursor_res || state->src_y || state->src_w != NEPTUNE_CURSOR_SIZE << 16 ||
 	    state->src_h != NEPTUNE_CURSOR_SIZE << 16)
 		return -EINVAL;
 
@@ -212,14 +213,26 @@ static bool neptune_plane_has_pair(struct drm_plane *plane, u32 format, u64 modi
 	.atomic_destroy_state = drm_atomic_helper_plane_destroy_state,		\
 	.format_mod_supported = neptune_plane_has_pair
 
-static const struct drm_plane_funcs neptune_primary_funcs = {
+static const struct drm_plane_funcs neptune_implicit_funcs = {
 	NEPTUNE_PLANE_FUNCS,
-	NEPTUNE_PLANE_ASYNC_FORMATS(neptune_plane_has_pair)
 };
 
-static const struct drm_plane_funcs neptune_cursor_funcs = {
+static __maybe_unused bool neptune_plane_flips_pair(struct drm_plane *plane, u32 format,
+						    u64 modifier)
+{
+	return !neptune_plane_is_cursor(plane) && neptune_plane_has_pair(plane, format, modifier);
+}
+
+/* The core makes IN_FORMATS_ASYNC from this hook even where there is no IN_FORMATS. */
+static const struct drm_plane_funcs neptune_explicit_funcs = {
 	NEPTUNE_PLANE_FUNCS,
+	NEPTUNE_PLANE_ASYNC_FORMATS(neptune_plane_flips_pair)
 };
+
+static const struct drm_plane_funcs *neptune_plane_funcs(struct neptune_device *ndev)
+{
+	return ndev->formats->explicit ? &neptune_explicit_funcs : &neptune_implicit_funcs;
+}
 
 static struct drm_plane *neptune_plane_finish(struct drm_plane *plane,
 					      const struct drm_plane_helper_funcs *funcs)
@@ -264,7 +277,7 @@ struct drm_plane *neptune_primary_plane_create(struct neptune_device *ndev, unsi
 		return ERR_PTR(-ENOMEM);
 
 	plane = drmm_universal_plane_alloc(&ndev->drm, struct drm_plane, dev, BIT(index),
-					   &neptune_primary_funcs, fourccs, count,
+					   neptune_plane_funcs(ndev), fourccs, count,
 					   ndev->formats->explicit ? modifiers : NULL,
 					   DRM_PLANE_TYPE_PRIMARY, NULL);
 
@@ -277,7 +290,7 @@ struct drm_plane *neptune_cursor_plane_create(struct neptune_device *ndev, unsig
 	struct drm_plane *plane;
 
 	plane = drmm_universal_plane_alloc(&ndev->drm, struct drm_plane, dev, BIT(index),
-					   &neptune_cursor_funcs, &fourcc, 1, NULL,
+					   neptune_plane_funcs(ndev), &fourcc, 1, NULL,
 					   DRM_PLANE_TYPE_CURSOR, NULL);
 
 	return neptune_plane_finish(plane, &neptune_cursor_helper_funcs);

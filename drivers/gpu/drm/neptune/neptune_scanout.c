@@ -230,7 +230,8 @@ static void neptune_scanout_ignore(struct neptune_request *req)
 /* Shows what the panic handler has drawn. It takes no lock that it would have to wait for. */
 void neptune_scanout_panic(struct neptune_scanout *scanout, struct neptune_surface *surface)
 {
-	struct drm_rect all = DRM_RECT_INIT(0, 0, surface->layout.width, surface->layout.height);
+	struct drm_rect all = DRM_RECT_INIT(0, 0, surface->layout.width,
+					    neptune_surface_rows(surface));
 	struct neptune_request *transfer = &scanout->panic[0], *flush = &scanout->panic[1];
 	struct neptune_queue *q = scanout->ndev->control;
 

@@ -40,7 +40,7 @@ void neptune_surface_put(struct neptune_surface *surface)
 static bool neptune_layout_suits_cursor(const struct drm_neptune_layout *layout)
 {
 	return layout->format == DRM_FORMAT_ARGB8888 && layout->modifier == DRM_FORMAT_MOD_LINEAR &&
-	       layout->width == NEPTUNE_CURSOR_SIZE && layout->height == NEPTUNE_CURSOR_SIZE &&
+	       layout->width == NEPTUNE_CURSOR_SIZE && layout->height >= NEPTUNE_CURSOR_SIZE &&
 	       layout->pitches[0] == CURSOR_PITCH;
 }
 
@@ -72,14 +72,13 @@ static void neptune_surface_describe_copy(struct neptune_surface *surface,
 					  struct neptune_resource_desc *desc)
 {
 	const struct drm_neptune_layout *layout = &surface->layout;
-	u32 format = layout->format;
-
+	bool cursor = neptune_layout_suits_cursor(layout);
 	/* Some hosts would blend a primary plane with their own desktop. */
-	if (!neptune_layout_suits_cursor(layout))
-		format = neptune_format_opaque(format);
+	u32 format = cursor ? layout->format : neptune_format_opaque(layout->format);
 
 	neptune_2d_desc(desc, neptune_format_to_virtio(format),
-			layout->pitches[0] / BYTES_PER_PIXEL, layout->height);
+			layout->pitches[0] / BYTES_PER_PIXEL,
+			cursor ? NEPTUNE_CURSOR_SIZE : layout->height);
 }
 
 static int neptune_surface_show_copy(struct neptune_surface *surface)
@@ -120,7 +119,8 @@ static int neptune_surface_show_texture(struct neptune_surface *surface)
 
 	surface->show = NEPTUNE_SHOW_TEXTURE;
 	surface->res = &surface->bo->res;
-	if (!neptune_layout_suits_cursor(layout) || texture->width != NEPTUNE_CURSOR_SIZE)
+	if (!neptune_layout_suits_cursor(layout) || texture->width != NEPTUNE_CURSOR_SIZE ||
+	    texture->height != NEPTUNE_CURSOR_SIZE)
 		return 0;
 
 	surface->cursor_res = surface->res;

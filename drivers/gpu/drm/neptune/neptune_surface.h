@@ -52,6 +52,17 @@ struct neptune_surface *neptune_surface_create(struct neptune_bo *bo,
 					       bool explicit);
 void neptune_surface_put(struct neptune_surface *surface);
 
+/* How many rows a scanout can show. The copy of a cursor's image may lack the last ones. */
+static inline u32 neptune_surface_rows(const struct neptune_surface *surface)
+{
+	if (surface->show == NEPTUNE_SHOW_NEVER)
+		return 0;
+	if (surface->show == NEPTUNE_SHOW_COPY && surface->cursor_res)
+		return NEPTUNE_CURSOR_SIZE;
+
+	return surface->layout.height;
+}
+
 /* Makes *@slot hold @surface, and not what it held. Either may be NULL. */
 static inline void neptune_surface_assign(struct neptune_surface **slot,
 					  struct neptune_surface *surface)
