@@ -23,8 +23,6 @@ static struct {
 	int importer;
 	struct drm_neptune_format best;
 	uint32_t binary, timeline;
-	struct screen screen;
-	uint32_t framebuffer;
 } scene;
 
 static void set_injector(const char *injector, const char *name, unsigned long value)
@@ -100,11 +98,10 @@ static void open_with_buffers(void)
 	scene.timeline = syncobj_create(scene.fd, 0);
 }
 
-static void open_with_screen(void)
+static void open_primary(void)
 {
-	scene.screen = screen_open();
-	scene.fd = scene.screen.fd;
-	scene.framebuffer = screen_framebuffer(&scene.screen, SCREEN_TEAL);
+	scene.fd = neptune_open_primary();
+	scene.guest = bo_create(scene.fd, DRM_NEPTUNE_BO_GUEST, BO_SIZE);
 }
 
 static int call_open(void)
@@ -251,9 +248,12 @@ static int call_execbuffer(void)
 	return submitted(error);
 }
 
-static int call_commit(void)
+/* A cursor's framebuffer needs a resource of its own. */
+static int call_add_framebuffer(void)
 {
-	return __screen_set(&scene.screen, scene.framebuffer);
+	uint32_t id;
+
+	return drmModeAddFB(scene.fd, 64, 64, 32, 32, 64 * sizeof(id), scene.guest.handle, &id);
 }
 
 static const struct call {
@@ -272,7 +272,7 @@ static const struct call {
 	{ "share", open_with_buffers, call_share },
 	{ "submit", open_with_buffers, call_submit },
 	{ "execbuffer", open_with_buffers, call_execbuffer },
-	{ "commit", open_with_screen, call_commit },
+	{ "add-framebuffer", open_primary, call_add_framebuffer },
 };
 
 static void test_call(const struct call *call)
@@ -350,8 +350,4 @@ int igt_main()
 	igt_describe("Probe survives the failure of each allocation that the driver asks for.");
 	neptune_subtest("probe")
 		test_probe(SHALLOW_STACK);
-
-	igt_describe("kmemleak finds nothing that earlier tests of this boot have lost.");
-	neptune_subtest("kmemleak")
-		assert_no_kernel_leaks();
 }

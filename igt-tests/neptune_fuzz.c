@@ -52,6 +52,10 @@ static void test_fuzz(bool honest_host)
 	assert_words(map, BO_SIZE, PATTERN);
 	assert_usage_returns(&before);
 	assert_device_works();
+
+	/* The console returns with the last close. */
+	neptune_munmap(map);
+	close(fd);
 	console_paint(SCREEN_TEAL);
 	screen_expect(SCREEN_TEAL);
 }

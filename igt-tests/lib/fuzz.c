@@ -182,6 +182,7 @@ static bool releases(int fence)
 
 static void close_files(void)
 {
+	fuzz_hide_cursor(fuzz.files[FUZZ_PRIMARY][0]);
 	for (int i = 0; i < file_counts[FUZZ_FENCE]; i++)
 		wait_until(releases(fuzz.files[FUZZ_FENCE][i]));
 	for (int kind = 0; kind < FUZZ_NUM_FILES; kind++)

@@ -152,6 +152,11 @@ static int op_cursor(struct fuzzer *f)
 	return fuzz_ioctl(f, DRM_IOCTL_MODE_CURSOR2, &args);
 }
 
+void fuzz_hide_cursor(int fd)
+{
+	drmModeSetCursor(fd, random_objects(&(struct fuzzer){ .fd = fd }).crtc, 0, 0, 0);
+}
+
 /* Sets one property of a plane, to the value that it has or to another. */
 static int op_atomic(struct fuzzer *f)
 {

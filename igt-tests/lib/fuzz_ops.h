@@ -33,6 +33,9 @@ struct fuzz_op {
 /* Each ends with an empty entry. */
 extern const struct fuzz_op fuzz_render_ops[], fuzz_kms_ops[];
 
+/* A legacy cursor and its buffer would outlive the file. */
+void fuzz_hide_cursor(int fd);
+
 uint32_t fuzz_below(struct fuzzer *f, uint32_t limit);
 bool fuzz_one_in(struct fuzzer *f, uint32_t count);
 #define fuzz_pick(f, array)	((array)[fuzz_below(f, ARRAY_SIZE(array))])

@@ -339,7 +339,7 @@ static void check_expectation(const struct testdev_expect *expect)
 	const struct hostctl_mark *mark = mark_find(expect->tag);
 
 	if (!mark || (expect->finished && !mark->finished))
-		violation(RULE_DRIVER, "the job came before mark %u had %s", expect->tag,
+		violation(RULE_USER, "the job came before mark %u had %s", expect->tag,
 			  mark ? "finished" : "arrived");
 }
 

@@ -175,9 +175,10 @@ static struct neptune_bo *neptune_bo_new_guest(struct neptune_device *ndev, size
 	if (size >> PAGE_SHIFT > totalram_pages())
 		return ERR_PTR(-ENOMEM);
 
+	/* It fails only for want of memory, but tmpfs may call that ENOSPC. */
 	shmem = drm_gem_shmem_create(&ndev->drm, size);
 
-	return IS_ERR(shmem) ? ERR_CAST(shmem) : to_neptune_bo(&shmem->base);
+	return IS_ERR(shmem) ? ERR_PTR(-ENOMEM) : to_neptune_bo(&shmem->base);
 }
 
 static struct neptune_bo *neptune_bo_new_host(struct neptune_device *ndev, size_t size)
