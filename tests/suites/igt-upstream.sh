@@ -19,7 +19,7 @@ status=0
 run()
 {
 	run_igt /usr/libexec/igt-gpu-tools $LISTS/expected.txt "$LISTS/$1.testlist" -- \
-		--driver "${NEPTUNE_DRIVER:-neptune}" "${@:2}" || status=1
+		--driver "${NEPTUNE_DRIVER:-neptune}" --resolution 640x480 "${@:2}" || status=1
 }
 
 case ${NEPTUNE_SLOW:+slow-}$KERNEL in
@@ -27,7 +27,9 @@ debug)
 	run sw-sync --device ref --host-args $LINEAR ;;
 slow-debug)
 	run slow-sw-sync --device ref --host-args $LINEAR ;;
-slow-*)
+slow-6.12)
+	echo "ok the slow lists # SKIP they run on 7.3" ;;
+slow-7.3)
 	run slow --device ref --host-args $LINEAR
 	run slow-two-heads --device ref --host-args "$LINEAR scanouts=2"
 	run slow-suspend --device ref --host-args $LINEAR --sleep ;;

@@ -88,9 +88,10 @@ sparse_finds_planted_bug()
 	make -C "$(kernel_dir 6.12)" M="$scratch/planted" C=2 bug.o 2>&1 | grep 'restricted __le32'
 }
 
+# Sparse does not see guard() unlock, so locks are left to lockdep.
 sparse()
 {
-	plain_make 6.12 W=1 C=2 2>&1 | tee "$scratch/sparse.log"
+	plain_make 6.12 W=1 C=2 CF=-Wno-context 2>&1 | tee "$scratch/sparse.log"
 	[ "${PIPESTATUS[0]}" = 0 ] && grep -q "CHECK .*$MODULE" "$scratch/sparse.log"
 }
 

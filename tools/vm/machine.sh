@@ -11,8 +11,10 @@ kernel_image()
 {
 	if [ "$1" = debug ]; then
 		echo "$CACHE/debug/linux/arch/x86/boot/bzImage"
+	elif is_arm64 "$1"; then
+		echo "$guest_root/lib/modules/$(kernel_release "$1")/vmlinuz"
 	else
-		echo "$guest_root/boot/vmlinuz-$(kernel_release "$1")"
+		echo "/boot/vmlinuz-$(kernel_release "$1")"
 	fi
 }
 

@@ -128,6 +128,12 @@ bool igt_sysfs_set(int dir, const char *name, const char *value)
 	return igt_sysfs_printf(dir, name, "%s", value) == (int)strlen(value);
 }
 
+void bind_fbcon(bool enable)
+{
+	/* The dummy console is vtcon0. */
+	igt_sysfs_set(AT_FDCWD, "/sys/class/vtconsole/vtcon1/bind", enable ? "1" : "0");
+}
+
 int igt_sysfs_scanf(int dir, const char *name, const char *fmt, ...)
 {
 	char *text = igt_sysfs_get(dir, name);

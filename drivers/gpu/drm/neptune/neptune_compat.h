@@ -14,13 +14,13 @@
 #include <drm/drm_panic.h>
 #include <drm/virtgpu_drm.h>
 
-#if __has_include(<drm/drm_timeout.h>)
+#include "neptune_probes.h"
+
+#ifdef NEPTUNE_HAS_TIMEOUT_HEADER
 #include <drm/drm_timeout.h>
 #else
 #include <drm/drm_utils.h>
 #endif
-
-#include "neptune_probes.h"
 
 #ifndef VIRTIO_GPU_F_BLOB_ALIGNMENT
 #define VIRTIO_GPU_F_BLOB_ALIGNMENT	5

@@ -43,6 +43,10 @@ HAS_TYPE(vmf_insert_pfn_pmd, vm_fault_t (struct vm_fault *, pfn_t, bool));
 HAS_MEMBER(struct drm_driver, date);
 #endif
 
+#ifdef PROBE_TIMEOUT_HEADER
+#include <drm/drm_timeout.h>
+#endif
+
 #ifdef PROBE_CLIENTS_DIR
 #include <drm/clients/drm_client_setup.h>
 #endif
