@@ -65,7 +65,7 @@ static struct image family_image(int fd, const struct family *family, uint64_t s
 static void check_family(struct kms *kms, const struct family *family)
 {
 	struct image large = family_image(kms->render, family, LARGE);
-	struct image small = family_image(kms->render, family, (family->size - 1) & -PAGE);
+	struct image small = family_image(kms->render, family, (family->size - 1) & -getpagesize());
 	struct fb fb;
 
 	igt_info("%s\n", family->name);

@@ -11,7 +11,7 @@ IGT_TEST_DESCRIPTION("Buffers that carry an image's layout: BO_CREATE and BO_SET
 
 /* The default size in Y tiles of 128 bytes by 32 rows. */
 #define TILED_PITCH	1408
-#define TILED_SIZE	(TILED_PITCH * 224)
+#define TILED_SIZE	((TILED_PITCH * 224 + getpagesize() - 1) & -getpagesize())
 
 static const struct drm_neptune_layout tiled = {
 	.modifier = I915_FORMAT_MOD_Y_TILED,
@@ -177,7 +177,7 @@ static void test_set_refusals(void)
 	assert_ioctl_with(fd, SET_LAYOUT, args, .layout.num_planes = UINT32_MAX, EINVAL);
 	assert_ioctl_with(fd, SET_LAYOUT, args, .layout.pitches[0] -= 64, EINVAL);
 	assert_ioctl_with(fd, SET_LAYOUT, args, .layout.pitches[1] = 1, EINVAL);
-	assert_ioctl_with(fd, SET_LAYOUT, args, .layout.offsets[0] = 4096, EINVAL);
+	assert_ioctl_with(fd, SET_LAYOUT, args, .layout.offsets[0] = getpagesize(), EINVAL);
 	assert_ioctl_with(fd, SET_LAYOUT, args, .layout.offsets[3] = 1, EINVAL);
 
 	/* None of those used up the buffer's one layout. */

@@ -52,7 +52,7 @@ static void test_getparam(int fd)
 	igt_assert_eq(getparam(fd, VIRTGPU_PARAM_CROSS_DEVICE), 1);
 	igt_assert_eq(getparam(fd, VIRTGPU_PARAM_CONTEXT_INIT), 1);
 	igt_assert_eq(getparam(fd, VIRTGPU_PARAM_EXPLICIT_DEBUG_NAME), 1);
-	igt_assert_eq(getparam(fd, VIRTGPU_PARAM_BLOB_ALIGNMENT), 4 * KIB);
+	igt_assert_eq(getparam(fd, VIRTGPU_PARAM_BLOB_ALIGNMENT), getpagesize());
 	igt_assert_eq_u32(getparam(fd, VIRTGPU_PARAM_SUPPORTED_CAPSET_IDs) &
 			  ~(1 << VIRTIO_NEPTUNE_CAPSET_ID), CAPSET_MASK);
 }

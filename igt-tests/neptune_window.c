@@ -169,8 +169,8 @@ static void test_dmabuf_eviction(void)
 	uint64_t most = neptune_window(fd).size / 4 * 3;
 	struct blob shared = { .bo = bo_create(owner, DRM_NEPTUNE_BO_HOST, most) }, other;
 	int dmabuf = bo_export(&shared.bo);
-	uint32_t *tail = neptune_mmap(dmabuf, most - PAGE, PAGE);
-	const size_t last = PAGE / sizeof(*tail) - 1;
+	uint32_t *tail = neptune_mmap(dmabuf, most - getpagesize(), getpagesize());
+	const size_t last = getpagesize() / sizeof(*tail) - 1;
 
 	shared.map = neptune_mmap(dmabuf, 0, most);
 	close(dmabuf);

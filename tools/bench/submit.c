@@ -98,6 +98,11 @@ static void time_unfenced(const char *name, void (*submit)(int fd), int jobs)
 	const int calls = 300, runs = 3, run_calls = 4096 / jobs;
 	int fd = gpu_open_context();
 
+	/* A context keeps the memory of its first jobs for later ones. */
+	for (int i = 0; i < calls; i++)
+		gpu_submit(fd);
+	gpu_sync(fd);
+
 	row_begin("%s", name);
 	for (int i = 0; i < calls; i++) {
 		int64_t start = now_ns();

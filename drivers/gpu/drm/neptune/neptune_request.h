@@ -2,6 +2,7 @@
 #ifndef NEPTUNE_REQUEST_H
 #define NEPTUNE_REQUEST_H
 
+#include <linux/kernel.h>
 #include <linux/list.h>
 #include <linux/virtio_neptune.h>
 
