@@ -4,16 +4,20 @@
 def titles: {
 	"gl fence": "Fenced submit until it signals, QEMU",
 	"ref fence": "The same, reference host",
-	"gl unfenced": "Unfenced submit",
-	"gl batch": "32 jobs in one call",
+	"gl unfenced": "Unfenced submit, time in the ioctl",
+	"gl unfenced-cpu": "Unfenced submit, all CPU time",
+	"gl batch": "32 jobs in one call, time in the ioctl",
+	"gl batch-cpu": "32 jobs in one call, all CPU time",
 	"gl behind": "Submit behind a fence 5 ms away",
 	"gl blob-64k": "64 KiB host blob, burst",
 	"gl blob-64k-sustained": "64 KiB host blob, sustained",
 	"gl blob-64m": "64 MiB host blob, burst",
 	"gl wined3d-free": "Direct3D 11 frame, wined3d",
 	"gl wined3d-readback": "wined3d with a readback",
+	"gl wined3d-query": "wined3d with a query",
 	"gl dxvk-free": "Direct3D 11 frame, DXVK",
-	"gl dxvk-readback": "DXVK with a readback"
+	"gl dxvk-readback": "DXVK with a readback",
+	"gl dxvk-query": "DXVK with a query"
 };
 
 def x: 310 + 150 * log10 | round;

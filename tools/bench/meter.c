@@ -35,6 +35,7 @@ static int counted_cpus;
 static char row[64];
 static double samples[MAX_SAMPLES];
 static int num_samples;
+static int64_t cpu_start;
 
 int64_t now_ns(void)
 {
@@ -143,6 +144,29 @@ void row_end(long operations)
 	for (int i = 0; i < num_samples; i++)
 		printf("%s%.3f", i ? "," : "", samples[i]);
 	puts("]}");
+}
+
+static int64_t host_cpu_ns(void)
+{
+	FILE *pipe = popen("vmctl cpu-time", "r");
+	long long ns;
+
+	EXPECT(pipe && fscanf(pipe, "%lld", &ns) == 1);
+	EXPECT(!pclose(pipe));
+	return ns;
+}
+
+/* Asking takes time too, so this asks twice and allows for the difference. */
+void cpu_begin(void)
+{
+	int64_t first = host_cpu_ns(), second = host_cpu_ns();
+
+	cpu_start = second + (second - first);
+}
+
+double cpu_end(void)
+{
+	return (double)(host_cpu_ns() - cpu_start) / NS_PER_US;
 }
 
 void row_value(double value, const char *format, ...)

@@ -26,6 +26,10 @@ static inline void row_lap(int64_t start, long operations)
 	row_sample((double)(now_ns() - start) / NS_PER_US / operations);
 }
 
+/* Microseconds that QEMU, with the guest's CPUs, and the reference host have run in between. */
+void cpu_begin(void);
+double cpu_end(void);
+
 /* A result that is not a time. */
 void row_value(double value, const char *format, ...) __attribute__((format(printf, 2, 3)));
 

@@ -95,7 +95,7 @@ static void submit_batch(int fd)
 /* Each call meets an idle host, as a wake-up does; then the calls come back to back. */
 static void time_unfenced(const char *name, void (*submit)(int fd), int jobs)
 {
-	const int calls = 300, runs = 3, run_calls = 4096 / jobs;
+	const int calls = 300, runs = 12, run_calls = 4096 / jobs;
 	int fd = gpu_open_context();
 
 	/* A context keeps the memory of its first jobs for later ones. */
@@ -115,6 +115,7 @@ static void time_unfenced(const char *name, void (*submit)(int fd), int jobs)
 	row_end(calls * jobs);
 	gpu_sync(fd);
 
+	cpu_begin();
 	row_begin("%s-sustained", name);
 	for (int run = 0; run < runs; run++) {
 		int64_t start = now_ns();
@@ -125,6 +126,7 @@ static void time_unfenced(const char *name, void (*submit)(int fd), int jobs)
 		row_lap(start, run_calls * jobs);
 	}
 	row_end(runs * run_calls * jobs);
+	row_value(cpu_end() / (runs * run_calls * jobs), "%s-cpu", name);
 	close(fd);
 }
 
@@ -214,16 +216,6 @@ void bench_behind(void)
 	close(fd);
 }
 
-static int64_t host_cpu_ns(void)
-{
-	FILE *pipe = popen("vmctl cpu-time", "r");
-	long long ns;
-
-	EXPECT(pipe && fscanf(pipe, "%lld", &ns) == 1);
-	EXPECT(!pclose(pipe));
-	return ns;
-}
-
 static void set_fence_kicks(int value)
 {
 	int fd = MUST(open("/sys/module/neptune/parameters/fence_kicks", O_WRONLY));
@@ -245,10 +237,8 @@ void bench_slow_fence(void)
 	MUST(hostctl("set poll_ms=10"));
 
 	for (int kicks = 0; kicks <= 1; kicks++) {
-		int64_t overhead = -host_cpu_ns(), cpu = host_cpu_ns();
-
-		overhead += cpu;
 		set_fence_kicks(kicks);
+		cpu_begin();
 		row_begin("slow-fence-kicks-%d", kicks);
 		for (int i = 0; i < count; i++) {
 			int64_t start = now_ns();
@@ -257,8 +247,7 @@ void bench_slow_fence(void)
 			row_lap(start, 1);
 		}
 		row_end(count);
-		cpu = host_cpu_ns() - cpu - overhead;
-		row_value((double)cpu / NS_PER_US / count, "slow-fence-cpu-%d", kicks);
+		row_value(cpu_end() / count, "slow-fence-cpu-%d", kicks);
 	}
 
 	set_fence_kicks(-1);

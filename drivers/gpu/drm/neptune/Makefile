@@ -22,6 +22,7 @@ neptune-y := \
 	neptune_image.o \
 	neptune_ioctl.o \
 	neptune_job.o \
+	neptune_kick.o \
 	neptune_kms.o \
 	neptune_layout.o \
 	neptune_mmap.o \

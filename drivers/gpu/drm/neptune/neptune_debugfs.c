@@ -78,6 +78,7 @@ static int neptune_show_counters(struct seq_file *m, void *data)
 	seq_printf(m, "lost_interrupts %u\n", READ_ONCE(ndev->watchdog->lost_interrupts));
 	seq_printf(m, "timers %u\n", delayed_work_pending(&ndev->watchdog->work) +
 		   hrtimer_active(&ndev->control->nudge_timer) +
+		   hrtimer_active(&ndev->control->flood_timer) +
 		   neptune_window_timer_armed(ndev) + neptune_kms_count_timers(ndev));
 
 	return 0;

@@ -30,6 +30,13 @@ struct neptune_fence_event {
 	struct drm_event event;
 };
 
+/* Only a hint: the scheduler decides, under its lock. */
+static bool neptune_context_is_crowded(struct neptune_context *ctx, u32 size)
+{
+	return data_race(ctx->num_jobs) >= NEPTUNE_MAX_QUEUED_JOBS / 2 ||
+	       data_race(ctx->num_bytes) + size >= NEPTUNE_MAX_QUEUED_BYTES / 2;
+}
+
 static struct neptune_job *neptune_execbuffer_add_job(struct neptune_submit *submit, int ring,
 						      bool fenced, u64 commands, u32 size,
 						      u32 num_bos)
@@ -43,6 +50,9 @@ static struct neptune_job *neptune_execbuffer_add_job(struct neptune_submit *sub
 		return job;
 
 	job->ordered = true;
+	if (!neptune_context_is_crowded(ctx, size))
+		return job;
+
 	ret = neptune_sched_wait_room(ctx, size, EXECBUFFER_ROOM_TIMEOUT);
 
 	return ret ? ERR_PTR(ret) : job;

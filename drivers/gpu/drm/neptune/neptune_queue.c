@@ -5,7 +5,6 @@
  * waits in a backlog. Replies are completed straight from the interrupt.
  */
 
-#include <linux/moduleparam.h>
 #include <linux/scatterlist.h>
 #include <linux/virtio.h>
 #include <linux/virtio_config.h>
@@ -13,88 +12,16 @@
 
 #include <drm/drm_managed.h>
 
-#include "neptune_compat.h"
 #include "neptune_device.h"
+#include "neptune_kick.h"
 #include "neptune_queue.h"
 #include "neptune_request.h"
-#include "neptune_trace.h"
 
 /* QEMU gives up on a device whose driver builds a longer chain. */
 #define QUEUE_MAX_CHAIN		1024
 /* A command, its payload and its reply. */
 #define QUEUE_REQUEST_PARTS	3
 #define QUEUE_MIN_SLOTS		4
-
-static int neptune_fence_kicks = -1;
-module_param_named(fence_kicks, neptune_fence_kicks, int, 0644);
-MODULE_PARM_DESC(fence_kicks,
-		 "Kick the host while a fence is awaited (-1 = if it helps (default), 0 = never, 1 = always)");
-
-static bool neptune_queue_wants_nudges(struct neptune_queue *q)
-{
-	int setting = READ_ONCE(neptune_fence_kicks);
-
-	if (setting >= 0)
-		return setting;
-
-	return !q->prompt_fences && neptune_nudge_wanted(&q->nudge);
-}
-
-static void neptune_queue_schedule_nudge(struct neptune_queue *q, u64 waited_ns)
-{
-	lockdep_assert_held(&q->lock);
-
-	q->nudge_interval = neptune_nudge_interval(waited_ns);
-	if (q->nudge_interval)
-		hrtimer_start(&q->nudge_timer, ns_to_ktime(q->nudge_interval), HRTIMER_MODE_REL);
-}
-
-static enum hrtimer_restart neptune_queue_nudge(struct hrtimer *timer)
-{
-	struct neptune_queue *q = container_of(timer, struct neptune_queue, nudge_timer);
-	struct virtqueue *vq;
-
-	scoped_guard(spinlock_irqsave, &q->lock) {
-		if (q->state != NEPTUNE_QUEUE_RUNNING || !q->num_awaited)
-			return HRTIMER_NORESTART;
-
-		vq = q->vq;
-		q->stats.extra_kicks++;
-		q->last_kick = ktime_get();
-		neptune_queue_schedule_nudge(q, ktime_sub(q->last_kick, q->wait_start));
-	}
-
-	trace_neptune_kick(true);
-	virtqueue_notify(vq);
-
-	return HRTIMER_NORESTART;
-}
-
-static void neptune_queue_begin_wait(struct neptune_queue *q)
-{
-	lockdep_assert_held(&q->lock);
-
-	q->num_awaited++;
-	if (q->state == NEPTUNE_QUEUE_RUNNING && neptune_queue_wants_nudges(q)) {
-		q->wait_start = ktime_get();
-		neptune_queue_schedule_nudge(q, 0);
-	}
-}
-
-static void neptune_queue_end_waits(struct neptune_queue *q, unsigned int count)
-{
-	lockdep_assert_held(&q->lock);
-
-	if (!q->prompt_fences)
-		neptune_nudge_observe(&q->nudge, ktime_sub(ktime_get(), q->last_kick),
-				      q->nudge_interval);
-
-	q->num_awaited -= count;
-	if (!q->num_awaited && q->nudge_interval) {
-		q->nudge_interval = 0;
-		hrtimer_try_to_cancel(&q->nudge_timer);
-	}
-}
 
 /*
  * Hosts retire every fence of a timeline up to a given id, so ids must rise in
@@ -156,6 +83,7 @@ static bool neptune_queue_expose(struct neptune_queue *q, struct neptune_request
 	q->num_in_flight++;
 	q->num_ringless += neptune_request_is_ringless(req);
 	q->stats.commands++;
+	q->kick_at_once |= !req->lazy;
 	WRITE_ONCE(q->unkicked, true);
 
 	return true;
@@ -211,7 +139,7 @@ void neptune_queue_add(struct neptune_queue *q, struct neptune_request *req)
 
 	neptune_queue_take(q, req);
 	if (req->awaited)
-		neptune_queue_begin_wait(q);
+		neptune_kicks_begin_wait(q);
 	neptune_queue_advance(q);
 
 	if (q->state == NEPTUNE_QUEUE_RUNNING && !delayed_work_pending(q->watchdog))
@@ -249,34 +177,6 @@ bool neptune_queue_add_panic(struct neptune_queue *q, struct neptune_request *re
 	return sent;
 }
 
-/* Tells the host of the requests added so far, unless it has said that it will look anyway. */
-void neptune_queue_kick(struct neptune_queue *q)
-{
-	struct virtqueue *vq;
-
-	if (!READ_ONCE(q->unkicked))
-		return;
-
-	/* The notification exits to the host, so it is made unlocked; RCU keeps @vq. */
-	guard(rcu)();
-
-	scoped_guard(spinlock_irqsave, &q->lock) {
-		WRITE_ONCE(q->unkicked, false);
-		if (q->state != NEPTUNE_QUEUE_RUNNING)
-			return;
-		if (!q->prompt_fences && q->num_urgent)
-			q->last_kick = ktime_get();
-		if (!virtqueue_kick_prepare(q->vq))
-			return;
-
-		vq = q->vq;
-		q->stats.kicks++;
-	}
-
-	trace_neptune_kick(false);
-	virtqueue_notify(vq);
-}
-
 static void neptune_queue_take_replies(struct neptune_queue *q, struct list_head *done)
 {
 	unsigned int length, awaited = 0;
@@ -302,7 +202,7 @@ static void neptune_queue_take_replies(struct neptune_queue *q, struct list_head
 	} while (q->irq_armed && !virtqueue_enable_cb(q->vq));
 
 	if (awaited)
-		neptune_queue_end_waits(q, awaited);
+		neptune_kicks_end_waits(q, awaited);
 	neptune_queue_advance(q);
 }
 
@@ -387,6 +287,7 @@ void neptune_queue_hurry(struct neptune_queue *q)
 		list_for_each_entry(req, &q->backlog, link)
 			req->lazy = false;
 		q->num_urgent = q->num_in_flight + q->num_backlog;
+		q->kick_at_once = q->unkicked;
 	}
 
 	neptune_queue_collect(q);
@@ -398,7 +299,7 @@ void neptune_queue_await(struct neptune_queue *q, struct neptune_request *req)
 	guard(spinlock_irqsave)(&q->lock);
 
 	if (req->queued && !req->awaited)
-		neptune_queue_begin_wait(q);
+		neptune_kicks_begin_wait(q);
 	req->awaited = true;
 }
 
@@ -519,7 +420,7 @@ static void neptune_queue_halt(struct neptune_queue *q)
 		q->nudge_interval = 0;
 	}
 
-	hrtimer_cancel(&q->nudge_timer);
+	neptune_kicks_cancel(q);
 }
 
 /* Resets the device. From then on the host touches no guest memory. */
@@ -580,8 +481,7 @@ static struct neptune_queue *neptune_queue_create(struct neptune_device *ndev)
 	init_waitqueue_head(&q->room);
 	INIT_LIST_HEAD(&q->backlog);
 	INIT_LIST_HEAD(&q->in_flight);
-	neptune_nudge_init(&q->nudge);
-	hrtimer_setup(&q->nudge_timer, neptune_queue_nudge, CLOCK_MONOTONIC, HRTIMER_MODE_REL);
+	neptune_kicks_init(q);
 
 	return drmm_add_action(&ndev->drm, neptune_queue_release, q) ? NULL : q;
 }

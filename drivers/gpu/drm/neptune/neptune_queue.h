@@ -53,6 +53,10 @@ enum neptune_queue_state {
  * @num_awaited: Requests on either list that are awaited.
  * @irq_armed: The host will interrupt when it next replies.
  * @unkicked: Requests were added since the last kick.
+ * @kick_at_once: One of them is not lazy.
+ * @last_lazy_kick: When a kick was last asked for, for lazy requests alone.
+ * @flood_length: How many of those have come close together.
+ * @flood_timer: Makes the kicks of a flood.
  * @next_fence_id: The next fence id on the wire, on any timeline.
  * @last_ringless_id: The last id given to a fence without a ring.
  * @num_ringless: Such fences at the host.
@@ -60,7 +64,7 @@ enum neptune_queue_state {
  * @nudge_timer: Makes them.
  * @nudge_interval: The period of @nudge_timer, or 0 while it is off.
  * @wait_start: When the newest wait began.
- * @last_kick: When the host was last kicked, while a fence was at the host.
+ * @last_kick: When the host was last kicked.
  * @stats: Counts for debugfs.
  * @stats.commands: Requests sent.
  * @stats.replies: Replies collected.
@@ -92,7 +96,12 @@ struct neptune_queue {
 	unsigned int num_urgent;
 	unsigned int num_awaited;
 	bool irq_armed;
+
 	bool unkicked;
+	bool kick_at_once;
+	ktime_t last_lazy_kick;
+	int flood_length;
+	struct hrtimer flood_timer;
 
 	u64 next_fence_id;
 	u32 last_ringless_id;

@@ -122,7 +122,8 @@ static bool neptune_sched_has_slot(struct neptune_sched *sched, struct neptune_j
 				     &job->ring->ctx->slots, neptune_job_slot(job));
 }
 
-static void neptune_sched_send(struct neptune_sched *sched, struct neptune_job *job)
+/* Gives the host a job that is on no list. */
+static void neptune_sched_dispatch(struct neptune_sched *sched, struct neptune_job *job)
 {
 	struct neptune_queue *q = sched->ndev->control;
 	struct neptune_ring *ring = job->ring;
@@ -142,17 +143,21 @@ static void neptune_sched_send(struct neptune_sched *sched, struct neptune_job *
 			list_add_tail(&ring->busy_link, &sched->busy);
 			ring->progressed = true;
 		}
-		list_move_tail(&job->link, &ring->running);
+		list_add_tail(&job->link, &ring->running);
 		ring->last_sent = job->fence.seqno;
 	} else {
-		list_del(&job->link);
 		/* Once slots run short, the jobs behind this one depend on its reply. */
 		job->req.lazy = !neptune_budget_is_tight(q->slots, &sched->slots, &ctx->slots);
 	}
 
 	trace_neptune_job(send, job, job->req.payload_size);
 	neptune_queue_add(q, &job->req);
+}
 
+static void neptune_sched_send(struct neptune_sched *sched, struct neptune_job *job)
+{
+	list_del(&job->link);
+	neptune_sched_dispatch(sched, job);
 	neptune_sched_release_followers(sched, job);
 	neptune_sched_leave_order(sched, job);
 }
@@ -206,6 +211,8 @@ static void neptune_sched_feed_starved(struct neptune_sched *sched, bool fenced)
 	list_for_each_entry_safe(ring, next, &sched->starved[fenced], wake_link)
 		if (neptune_sched_has_slot(sched, neptune_first_job(&ring->waiting)))
 			list_move_tail(&ring->wake_link, &sched->runnable);
+
+	neptune_sched_run(sched);
 }
 
 static void neptune_sched_uncharge(struct neptune_sched *sched, struct neptune_job *job)
@@ -272,8 +279,8 @@ static void neptune_sched_job_done(struct neptune_request *req)
 	if (signals)
 		neptune_ring_take_finished(job->ring, &finished);
 
-	neptune_sched_feed_starved(sched, job->fenced);
-	neptune_sched_run(sched);
+	if (!list_empty(&sched->starved[job->fenced]))
+		neptune_sched_feed_starved(sched, job->fenced);
 	spin_unlock(&sched->lock);
 
 	if (!signals)
@@ -341,12 +348,20 @@ static void neptune_sched_enqueue(struct neptune_sched *sched, struct neptune_jo
 	job->req.done = neptune_sched_job_done;
 	job->state = NEPTUNE_JOB_WAITING;
 	job->step.serial = ++ctx->last_serial;
-	list_add_tail(&job->step.link, &ctx->order);
-	list_add_tail(&job->link, &ring->waiting);
 	if (job->fenced)
 		ring->last_queued = job->fence.seqno;
 
 	trace_neptune_job(queue, job, job->req.payload_size);
+
+	/* Most jobs have nothing to wait for. */
+	if (!job->num_deps && list_empty(&ctx->order) && list_empty(&ring->waiting) &&
+	    neptune_sched_has_slot(sched, job)) {
+		neptune_sched_dispatch(sched, job);
+		return;
+	}
+
+	list_add_tail(&job->step.link, &ctx->order);
+	list_add_tail(&job->link, &ring->waiting);
 
 	for (i = 0; i < job->num_deps; i++) {
 		struct neptune_dep *dep = &job->deps[i];
@@ -366,6 +381,7 @@ static void neptune_sched_enqueue(struct neptune_sched *sched, struct neptune_jo
 		neptune_sched_advance(sched, ctx);
 	else
 		neptune_sched_wake(sched, ring);
+	neptune_sched_run(sched);
 }
 
 static int neptune_sched_check_room(struct neptune_context *ctx, unsigned int num_jobs,
@@ -407,10 +423,8 @@ int neptune_sched_accept(struct neptune_context *ctx, struct list_head *jobs,
 		sched->num_jobs += num_jobs;
 		ctx->num_jobs += num_jobs;
 		ctx->num_bytes += num_bytes;
-		list_for_each_entry(job, jobs, submit_link) {
+		list_for_each_entry(job, jobs, submit_link)
 			neptune_sched_enqueue(sched, job);
-			neptune_sched_run(sched);
-		}
 	}
 	spin_unlock_irq(&sched->lock);
 
