@@ -209,17 +209,19 @@ static void measure_memory(int64_t kib[ARRAY_SIZE(memory_kinds)])
 static void test_soak(void)
 {
 	int64_t before[ARRAY_SIZE(memory_kinds)], after[ARRAY_SIZE(memory_kinds)];
-	unsigned int rounds = seconds / ROUND_S > 2 ? seconds / ROUND_S : 2;
+	int64_t round_ms = (seconds / 2 < ROUND_S ? seconds / 2 : ROUND_S) * MSEC_PER_SEC;
+	int64_t start = now_ns(), end = deadline_in(seconds * MSEC_PER_SEC);
 	int64_t violations = host_counter("violations");
 	struct usage idle = usage_now();
 
 	tally = shared_alloc(sizeof(*tally));
 	host_do("set garbage=1");
-	for (unsigned int round = 0; round < rounds; round++) {
-		run_round(round, seconds * MSEC_PER_SEC / rounds, &idle);
+	for (unsigned int round = 0; round < 2 || now_ns() < end; round++) {
+		run_round(round, round_ms, &idle);
 		host_assert_violations(violations);
-		igt_info("bind cycle %u of %u: %u client rounds, %u kills, %u fuzzer runs\n",
-			 round + 1, rounds, tally->client_rounds, tally->kills, tally->fuzz_runs);
+		igt_info("%u s: %u bind cycles, %u client rounds, %u kills, %u fuzzer runs\n",
+			 (unsigned int)((now_ns() - start) / NSEC_PER_SEC), round + 1,
+			 tally->client_rounds, tally->kills, tally->fuzz_runs);
 		/* The first round fills the pools that the kernel never gives back. */
 		if (!round)
 			measure_memory(before);
