@@ -12,6 +12,10 @@ IGT_TEST_DESCRIPTION("Each allocation of a call fails in turn. Needs fault injec
 #define WHOLE_STACK	32
 #define LARGE_COMMAND	(64 * KIB)
 
+/* What the rest of the kernel logs when one of its own allocations fails. */
+#define CORE_COMPLAINTS	"vmalloc error|memtype_reserve failed|Cannot allocate a scan area|" \
+			"fbdev|fbcon|DRM client|register client"
+
 static const char *const injectors[] = { "failslab", "fail_page_alloc", "fail_usercopy" };
 
 static int fail_nth;
@@ -281,7 +285,7 @@ static void test_call(const struct call *call)
 	int error, nth = 0, failures = 0;
 	bool injected;
 
-	igt_emit_ignore_dmesg_regex("vmalloc error");
+	igt_emit_ignore_dmesg_regex(CORE_COMPLAINTS);
 	scene.importer = neptune_open_context();
 	neptune_query(scene.importer, DRM_NEPTUNE_QUERY_FORMATS, &scene.best, sizeof(scene.best));
 	aim_at_driver(WHOLE_STACK);
@@ -310,7 +314,7 @@ static void test_probe(int depth)
 	struct usage before = usage_now();
 	bool injected;
 
-	igt_emit_ignore_dmesg_regex("probe with driver neptune failed|vmalloc error|fbdev|fbcon");
+	igt_emit_ignore_dmesg_regex(CORE_COMPLAINTS "|probe with driver neptune failed");
 	rebind_at_end();
 	aim_at_driver(depth);
 	neptune_unbind();

@@ -72,9 +72,11 @@ plain_make()
 
 compile_commands()
 {
+	local command
+
 	plain_make "$1" -s W=1 compile_commands.json &&
-		jq -r '.[0] | "cd \(.directory) && \(.command)"' \
-			"$scratch/$1/compile_commands.json" | sh
+		command=$(jq -er '.[0] | "cd \(.directory) && \(.command)"' \
+			  "$scratch/$1/compile_commands.json") && sh -c "$command"
 }
 
 # Kbuild leaves sparse out, and still succeeds, with the headers of 7.3. So use

@@ -110,6 +110,13 @@ static void track_failure(const struct command_type *type, struct request *reque
 		map_set(suspects, id, suspects);
 }
 
+/* A panic screen is sent with no room for replies. QEMU carries such commands out. */
+static bool is_last_word(const struct request *request)
+{
+	return !request->reply_buffer->size && (request->hdr.type == GPU(TRANSFER_TO_HOST_2D) ||
+						request->hdr.type == GPU(RESOURCE_FLUSH));
+}
+
 static u32 check_request(const struct command_type *type, const struct request *request)
 {
 	u64 features = transport.features | (bound.extension < EXTENSION_OFF ? F_EXTENSION : 0);
@@ -122,7 +129,8 @@ static u32 check_request(const struct command_type *type, const struct request *
 		return violation(RULE_DRIVER, "its feature or extension is off");
 	if (on_cursor_queue != (hdr->type == GPU(UPDATE_CURSOR) || hdr->type == GPU(MOVE_CURSOR)))
 		return violation(RULE_DRIVER, "on the wrong queue");
-	if (!on_cursor_queue && request->reply_buffer->size < sizeof(*hdr))
+	if (!on_cursor_queue && !is_last_word(request) &&
+	    request->reply_buffer->size < sizeof(*hdr))
 		return violation(RULE_DRIVER, "no room for a reply");
 	if (hdr->flags & ~(VIRTIO_GPU_FLAG_FENCE | VIRTIO_GPU_FLAG_INFO_RING_IDX))
 		return violation(RULE_DRIVER, "unknown flags %#x", hdr->flags);

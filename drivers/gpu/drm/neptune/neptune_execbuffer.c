@@ -33,8 +33,8 @@ struct neptune_fence_event {
 /* Only a hint: the scheduler decides, under its lock. */
 static bool neptune_context_is_crowded(struct neptune_context *ctx, u32 size)
 {
-	return data_race(ctx->num_jobs) >= NEPTUNE_MAX_QUEUED_JOBS / 2 ||
-	       data_race(ctx->num_bytes) + size >= NEPTUNE_MAX_QUEUED_BYTES / 2;
+	return READ_ONCE(ctx->num_jobs) >= NEPTUNE_MAX_QUEUED_JOBS / 2 ||
+	       READ_ONCE(ctx->num_bytes) + size >= NEPTUNE_MAX_QUEUED_BYTES / 2;
 }
 
 static struct neptune_job *neptune_execbuffer_add_job(struct neptune_submit *submit, int ring,

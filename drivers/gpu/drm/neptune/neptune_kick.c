@@ -128,7 +128,9 @@ static void __neptune_queue_kick(struct neptune_queue *q, bool may_wait)
 
 	now = ktime_get();
 	scoped_guard(spinlock_irqsave, &q->lock) {
-		if (q->state != NEPTUNE_QUEUE_RUNNING || (may_wait && neptune_kick_can_wait(q, now)))
+		if (q->state != NEPTUNE_QUEUE_RUNNING)
+			return;
+		if (may_wait && neptune_kick_can_wait(q, now))
 			return;
 
 		WRITE_ONCE(q->unkicked, false);

@@ -18,7 +18,7 @@ struct scatterlist;
  * @payload_sg: The pages of @payload, if it is not physically contiguous.
  * @payload_size: Bytes at @payload.
  * @cmd_size: Bytes of @cmd in use.
- * @reply: Where the host answers; NULL on the cursor queue.
+ * @reply: Where the host answers; NULL on the cursor queue and in a panic.
  * @reply_size: Bytes at @reply.
  * @reply_min: A successful reply is at least this long.
  * @reply_type: The type of a successful reply.

@@ -242,6 +242,10 @@ void neptune_scanout_panic(struct neptune_scanout *scanout, struct neptune_surfa
 	neptune_scanout_fill_transfer(transfer, surface, &all);
 	neptune_cmd_flush(flush, surface->res->id, &all);
 
+	/* For a chain of two, the virtqueue would allocate. Nobody is left to read a reply. */
+	transfer->reply = NULL;
+	flush->reply = NULL;
+
 	if (surface->show != NEPTUNE_SHOW_COPY || neptune_queue_add_panic(q, transfer))
 		neptune_queue_add_panic(q, flush);
 }
