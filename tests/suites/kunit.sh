@@ -8,7 +8,8 @@
 # shellcheck source=tests/lib.sh
 . "$(dirname "$0")/../lib.sh"
 
-[ -n "${NEPTUNE_DEVICE:-}" ] || exec tools/vm/run --kernel debug --device 2d -- "$0" "$@"
+[ -n "${NEPTUNE_DEVICE:-}" ] ||
+	exec tools/vm/run --kernel debug --kernel-args kmemleak=off --device 2d -- "$0" "$@"
 
 modprobe neptune_kunit || exit
 # A suite's cases are indented once; their parameters, indented twice, are not counted.
