@@ -170,6 +170,17 @@ static void test_no_scaling(void)
 	assert_shows(head, 1);
 }
 
+static void test_fence_on_unused_plane(void)
+{
+	struct head *head = head_open();
+	struct fb fb = fb_create(head->kms, IMAGE_DUMB, 1);
+
+	head_show(head, &fb);
+	kms_set(head->kms, head->cursor, "IN_FENCE_FD", gate_create().fence);
+	kms_commit(head->kms);
+	assert_shows(head, 1);
+}
+
 static void write_console(const char *text)
 {
 	int tty = open("/dev/tty0", O_WRONLY | O_NOCTTY);
@@ -271,6 +282,10 @@ int igt_main()
 	igt_describe("A test commit refuses to scale or move the primary plane.");
 	neptune_subtest("no-scaling")
 		test_no_scaling();
+
+	igt_describe("An in-fence on a plane that is off makes the kernel warn of nothing.");
+	neptune_subtest("fence-on-unused-plane")
+		test_fence_on_unused_plane();
 
 	igt_describe("The text console is shown, gives way to a master, and comes back.");
 	neptune_subtest("console")

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "resource.h"
+#include "settings.h"
 
 #include "context.h"
 #include "display.h"
@@ -373,8 +374,10 @@ static u32 transfer_3d(struct request *request, bool to_host)
 		context = context_lookup(request->hdr.ctx_id);
 		if (!context)
 			return RESP_NO_CONTEXT;
+		/* A fuzzer's thread may close the handle while another is transferring. */
 		if (!context_has(context, resource->id))
-			violation(RULE_STRICT, "resource %u is not attached", resource->id);
+			violation(settings.garbage ? RULE_USER : RULE_STRICT,
+				  "resource %u is not attached", resource->id);
 	}
 	return transfer(resource, &request->command->transfer_3d, to_host, RULE_USER);
 }

@@ -221,14 +221,21 @@ int neptune_ioctl_bo_wait(struct drm_device *drm, void *data, struct drm_file *f
 {
 	struct drm_neptune_bo_wait *args = data;
 	struct neptune_bo *bo __free(neptune_bo) = neptune_bo_lookup(file, args->handle);
+	bool writers = args->flags & DRM_NEPTUNE_BO_WAIT_WRITERS;
+	int ret;
 
 	if ((args->flags & ~DRM_NEPTUNE_BO_WAIT_WRITERS) || args->deadline_ns < 0)
 		return -EINVAL;
 	if (!bo)
 		return -ENOENT;
 
-	return neptune_bo_wait(bo, dma_resv_usage_rw(!(args->flags & DRM_NEPTUNE_BO_WAIT_WRITERS)),
-			       drm_timeout_abs_to_jiffies(args->deadline_ns));
+	/* In a VM, jiffies can fall behind and then catch up, which ends a wait early. */
+	do {
+		ret = neptune_bo_wait(bo, dma_resv_usage_rw(!writers),
+				      drm_timeout_abs_to_jiffies(args->deadline_ns));
+	} while (ret == -ETIMEDOUT && ktime_get() < args->deadline_ns);
+
+	return ret;
 }
 
 int neptune_ioctl_bo_set_layout(struct drm_device *drm, void *data, struct drm_file *file)

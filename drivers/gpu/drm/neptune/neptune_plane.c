@@ -55,6 +55,12 @@ static int neptune_plane_atomic_check(struct drm_plane *plane, struct neptune_co
 	struct drm_crtc_state *crtc_state = NULL;
 	int ret;
 
+	/* The core lets IN_FENCE_FD through for a plane that is off, and warns later. */
+	if (!state->fb) {
+		dma_fence_put(state->fence);
+		state->fence = NULL;
+	}
+
 	if (state->crtc)
 		crtc_state = drm_atomic_get_new_crtc_state(commit, state->crtc);
 
