@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "resource.h"
-#include "settings.h"
 
 #include "context.h"
 #include "display.h"
+#include "settings.h"
 
 #define BLOB_FLAGS	(VIRTIO_GPU_BLOB_FLAG_USE_MAPPABLE | VIRTIO_GPU_BLOB_FLAG_USE_SHAREABLE | \
 			 VIRTIO_GPU_BLOB_FLAG_USE_CROSS_DEVICE)
