@@ -221,17 +221,21 @@ static void test_fbdev(void)
 {
 	int fd = open("/dev/fb0", O_RDWR);
 	struct fb_fix_screeninfo info;
-	uint32_t *pixel;
+	uint32_t *pixel, *below;
 
 	host_require();
 	igt_assert_fd(fd);
 	igt_assert_eq(ioctl(fd, FBIOGET_FSCREENINFO, &info), 0);
 	pixel = neptune_mmap(fd, 0, info.smem_len);
 	pixel += HEIGHT * info.line_length / PIXEL_SIZE + WIDTH;
+	/* Linux 6.12 takes one dirty page that is exactly a line for no damage. */
+	below = pixel + info.line_length / PIXEL_SIZE;
 
 	*pixel = ORANGE;
+	*below = ORANGE;
 	wait_until(console_has(ORANGE, WIDTH, HEIGHT));
 	*pixel = 0;
+	*below = 0;
 	wait_until(console_has(0, WIDTH, HEIGHT));
 }
 

@@ -10,6 +10,7 @@
 
 #include <drm/drm_atomic.h>
 #include <drm/drm_fbdev_shmem.h>
+#include <drm/drm_fbdev_ttm.h>
 #include <drm/drm_fourcc.h>
 #include <drm/drm_panic.h>
 #include <drm/virtgpu_drm.h>
@@ -82,16 +83,28 @@ static inline void neptune_fence_detach(struct dma_fence *fence)
 #define NEPTUNE_DRIVER_DATE
 #endif
 
+/*
+ * Before Linux 6.15, mapping /dev/fb0 overwrites page->mapping, and freeing such
+ * a shmem page then spins for ever. The TTM flavour maps a shadow buffer instead.
+ */
+#if defined(NEPTUNE_HAS_WRPROTECT_RANGE) || !IS_REACHABLE(CONFIG_DRM_TTM_HELPER)
+#define NEPTUNE_FBDEV_OPS		DRM_FBDEV_SHMEM_DRIVER_OPS
+#define neptune_fbdev_flavour_setup	drm_fbdev_shmem_setup
+#else
+#define NEPTUNE_FBDEV_OPS		DRM_FBDEV_TTM_DRIVER_OPS
+#define neptune_fbdev_flavour_setup	drm_fbdev_ttm_setup
+#endif
+
 #ifndef DRM_FBDEV_SHMEM_DRIVER_OPS
 #define NEPTUNE_DRIVER_FBDEV
-#define neptune_fbdev_setup(drm)	drm_fbdev_shmem_setup(drm, 32)
+#define neptune_fbdev_setup(drm)	neptune_fbdev_flavour_setup(drm, 32)
 #else
 #ifdef NEPTUNE_HAS_CLIENTS_DIR
 #include <drm/clients/drm_client_setup.h>
 #else
 #include <drm/drm_client_setup.h>
 #endif
-#define NEPTUNE_DRIVER_FBDEV		DRM_FBDEV_SHMEM_DRIVER_OPS,
+#define NEPTUNE_DRIVER_FBDEV		NEPTUNE_FBDEV_OPS,
 #define neptune_fbdev_setup(drm)	drm_client_setup(drm, NULL)
 #endif
 

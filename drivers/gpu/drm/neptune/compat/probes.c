@@ -38,6 +38,12 @@ HAS_MEMBER(struct dma_fence, inline_lock);
 HAS_TYPE(vmf_insert_pfn_pmd, vm_fault_t (struct vm_fault *, pfn_t, bool));
 #endif
 
+/* Came with the change that makes fbdev leave page->mapping alone. */
+#ifdef PROBE_WRPROTECT_RANGE
+#include <linux/rmap.h>
+HAS_FUNCTION(mapping_wrprotect_range);
+#endif
+
 #ifdef PROBE_DRIVER_DATE
 #include <drm/drm_drv.h>
 HAS_MEMBER(struct drm_driver, date);
