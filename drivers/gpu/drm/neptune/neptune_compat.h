@@ -54,11 +54,24 @@ static inline void hrtimer_setup(struct hrtimer *timer,
 #ifdef NEPTUNE_HAS_FENCE_INLINE_LOCK
 #define neptune_fence_ops(fence)	rcu_access_pointer((fence)->ops)
 
+/* The core's lock, whose lockdep class does not go away with the module. */
+static inline spinlock_t *neptune_fence_lock(spinlock_t *spare)
+{
+	return NULL;
+}
+
 static inline void neptune_fence_detach(struct dma_fence *fence)
 {
 }
 #else
 #define neptune_fence_ops(fence)	READ_ONCE((fence)->ops)
+
+static inline spinlock_t *neptune_fence_lock(spinlock_t *spare)
+{
+	spin_lock_init(spare);
+
+	return spare;
+}
 
 /* A signalled fence can outlive the module, so it must not point into it. */
 static inline void neptune_fence_detach(struct dma_fence *fence)

@@ -187,8 +187,7 @@ void neptune_job_make_fence(struct neptune_job *job)
 
 	lockdep_assert_held(&ring->ctx->submit_lock);
 
-	spin_lock_init(&job->fence_lock);
-	dma_fence_init64(&job->fence, &neptune_job_fence_ops, &job->fence_lock,
+	dma_fence_init64(&job->fence, &neptune_job_fence_ops, neptune_fence_lock(&job->fence_lock),
 			 ring->fence_context, ++ring->last_seqno);
 	job->fence_made = true;
 

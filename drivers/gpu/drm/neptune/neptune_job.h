@@ -65,7 +65,7 @@ enum neptune_job_state {
 /**
  * struct neptune_job - A command of a context, and its fence
  * @fence: The fence, if @fenced. It comes first, since it frees the job's memory.
- * @fence_lock: The lock of @fence, which may outlive the device.
+ * @fence_lock: The lock of @fence, on kernels where it has none of its own.
  * @ndev: The device. Valid until the fence has signalled.
  * @ring: The ring.
  * @users: The submitter and the scheduler. The last one releases all but @fence.
