@@ -27,8 +27,8 @@ shell: ## Open a shell in a guest; ARGS takes the options of tools/vm/run
 check: ## Run all tests and linters; T=suite, T=suite:test or T=igt-test runs fewer
 	@tests/run $(if $(T),'$(T)')
 
-check-slow: ## Run the upstream IGT subtests that "check" has no time for
-	@NEPTUNE_SLOW=1 tests/run 'igt-upstream$(if $(T),:$(T))'
+check-slow: ## Run the tests that "check" has no time for; T as for "check"
+	@NEPTUNE_SLOW=1 tests/run $(if $(T),'$(T)')
 
 lint: ## Run checkpatch, W=1, sparse and shellcheck, and build the manual
 	@tests/run lint

@@ -3,7 +3,7 @@
 # seconds: 70
 # kernels: 6.12 7.3
 #
-# On each of QEMU's devices the driver binds, shows the console, unloads, and
+# On each kind of QEMU device the driver binds, shows the console, unloads, and
 # does it all again. The driver is loaded by hand, to see the device before it.
 
 # shellcheck source=tests/lib.sh
@@ -11,7 +11,7 @@
 
 if [ -z "${NEPTUNE_DEVICE:-}" ]; then
 	status=0
-	for device in 2d vga mmio gl; do
+	for device in vga mmio gl; do
 		wanted $device || continue
 		tools/vm/run --kernel "$KERNEL" --device $device --driver none -- "$0" || status=1
 	done

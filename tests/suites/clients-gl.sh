@@ -1,6 +1,6 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0-only
-# seconds: 200
+# seconds: 120
 # kernels: 6.12 7.3
 #
 # Mesa's virgl and Venus drivers, and Direct3D 11 on top of each, show the right

@@ -1,7 +1,8 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0-only
-# seconds: 15
-# kernels: 6.12 7.3
+# seconds: 30
+# kernels: 7.3
+# slow: 6.12
 #
 # The project's IGT tests for a device with neither 3D nor blobs.
 

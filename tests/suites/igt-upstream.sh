@@ -1,7 +1,8 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0-only
 # seconds: 200
-# kernels: 6.12 7.3 debug
+# kernels: 6.12 7.3
+# slow: 7.3 debug
 #
 # Debian's build of upstream IGT, from the lists in igt-tests/upstream/.
 # NEPTUNE_SLOW=1 picks the slow lists, and NEPTUNE_DRIVER=virtio_gpu shows how the
@@ -23,16 +24,12 @@ run()
 }
 
 case ${NEPTUNE_SLOW:+slow-}$KERNEL in
-debug)
-	run sw-sync --device ref --host-args $LINEAR ;;
 slow-debug)
 	run slow-sw-sync --device ref --host-args $LINEAR ;;
-slow-6.12)
-	echo "ok the slow lists # SKIP they run on 7.3" ;;
 slow-7.3)
 	run slow --device ref --host-args $LINEAR
 	run slow-two-heads --device ref --host-args "$LINEAR scanouts=2"
-	run slow-suspend --device ref --host-args $LINEAR --sleep ;;
+	run slow-suspend --device ref --host-args "$LINEAR scanouts=2" --sleep ;;
 *)
 	run core --device gl
 	run kms --device 2d

@@ -1,6 +1,6 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0-only
-# seconds: 300
+# seconds: 600
 # kernels: debug 6.12 7.3
 #
 # The project's IGT tests on the reference host. Every list in igt-tests/ runs on

@@ -1,6 +1,6 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0-only
-# seconds: 240
+# seconds: 160
 #
 # Style, warnings and static checks.
 
