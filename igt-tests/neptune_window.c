@@ -123,6 +123,50 @@ static void test_contended(void)
 	igt_assert_eq(host_counter("stray_writes"), strays);
 }
 
+/*
+ * A reset marks blobs as lost in the order of their ids, while the host still
+ * runs. Unused blobs draw that out, so that late ones get to evict early ones.
+ */
+static void evict_during_reset(void)
+{
+	const int num_unused = 5000;
+	struct blob early[256], late[ARRAY_SIZE(early)];
+	int fd = neptune_open_context();
+	uint64_t size = neptune_window(fd).size / ARRAY_SIZE(early), evictions;
+
+	for (size_t i = 0; i < ARRAY_SIZE(early); i++)
+		early[i] = blob_map_new(fd, size);
+	for (int i = 0; i < num_unused; i++)
+		blob_create(fd, VIRTGPU_BLOB_MEM_HOST3D, PAGE);
+	for (size_t i = 0; i < ARRAY_SIZE(late); i++)
+		late[i] = blob_map_new(fd, size);
+	for (size_t i = 0; i < ARRAY_SIZE(early); i++)
+		early[i].map[0] = 1;
+	evictions = neptune_window(fd).evictions;
+
+	igt_fork(child, 1)
+		for (size_t i = 0; i < ARRAY_SIZE(late); i++)
+			late[i].map[0] = 1;
+	wait_until(neptune_window(fd).evictions > evictions);
+	neptune_reset();
+	igt_waitchildren();
+
+	for (size_t i = 0; i < ARRAY_SIZE(early); i++) {
+		neptune_munmap(early[i].map);
+		neptune_munmap(late[i].map);
+	}
+	close(fd);
+}
+
+static void test_evict_during_reset(void)
+{
+	int64_t violations = host_counter("violations");
+
+	for (int i = 0; i < 4; i++)
+		evict_during_reset();
+	host_assert_violations(violations);
+}
+
 static void test_fragmentation(void)
 {
 	int fd = neptune_open_context();
@@ -295,6 +339,10 @@ int igt_main()
 	igt_describe("Clients that evict each other's blobs make progress and lose no write.");
 	neptune_subtest("contended")
 		test_contended();
+
+	igt_describe("A blob that a reset has marked as lost is unmapped before its space is reused.");
+	neptune_subtest("evict-during-reset")
+		test_evict_during_reset();
 
 	igt_describe("A window full of holes takes a blob of half its size, and of its full size.");
 	neptune_subtest("fragmentation")

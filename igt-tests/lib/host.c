@@ -137,5 +137,5 @@ void host_assert_violations(int64_t expected)
 	if (host_counter("violations") == expected)
 		return;
 	hostctl_ask(text, sizeof(text), "violation");
-	igt_assert_f(false, "the host saw a violation: %s\n", text);
+	igt_assert_f(false, "the host saw a violation; the latest, excused or not: %s\n", text);
 }

@@ -134,13 +134,11 @@ static void neptune_placement_unmapped(struct neptune_request *req)
 	neptune_placement_put(pl);
 }
 
-/* Takes a blob out of the window. The caller kicks the queue. */
-static void neptune_window_remove(struct neptune_placement *pl)
+static void __neptune_window_remove(struct neptune_placement *pl, bool tell_host)
 {
 	struct neptune_window *window = pl->window;
 	struct neptune_device *ndev = window->ndev;
 	struct neptune_tenant *tenant = pl->tenant;
-	bool refused = completion_done(&pl->answered) && pl->map.refused;
 
 	lockdep_assert_held(&window->lock);
 
@@ -150,7 +148,7 @@ static void neptune_window_remove(struct neptune_placement *pl)
 		memunmap(pl->memtype);
 
 	trace_neptune_blob_unmap(tenant->res->id, pl->node.size, pl->node.start);
-	if (!refused && READ_ONCE(tenant->res->on_host)) {
+	if (tell_host) {
 		kref_get(&pl->ref);
 		pl->unmap.done = neptune_placement_unmapped;
 		neptune_cmd_unmap_blob(&pl->unmap, tenant->res->id);
@@ -172,6 +170,15 @@ static void neptune_window_remove(struct neptune_placement *pl)
 
 	drm_mm_remove_node(&pl->node);
 	neptune_placement_put(pl);
+}
+
+/*
+ * Takes a blob out of the window. The caller kicks the queue. A lost blob is
+ * unmapped too: until the reset has cleared the window, its space may be reused.
+ */
+static void neptune_window_remove(struct neptune_placement *pl)
+{
+	__neptune_window_remove(pl, !completion_done(&pl->answered) || !pl->map.refused);
 }
 
 static void neptune_window_remove_oldest(struct neptune_window *window)
@@ -492,9 +499,9 @@ void neptune_window_clear(struct neptune_device *ndev)
 	guard(mutex)(&window->lock);
 
 	list_for_each_entry_safe(pl, next, &window->lru, link)
-		neptune_window_remove(pl);
-	while (window->num_lingering)
-		neptune_window_remove_oldest(window);
+		__neptune_window_remove(pl, false);
+	list_for_each_entry_safe(pl, next, &window->lingering, link)
+		__neptune_window_remove(pl, false);
 
 	cancel_delayed_work(&window->reap_work);
 }
