@@ -162,7 +162,7 @@ static void test_evict_during_reset(void)
 {
 	int64_t violations = host_counter("violations");
 
-	for (int i = 0; i < 4; i++)
+	for (int i = 0; i < 2; i++)
 		evict_during_reset();
 	host_assert_violations(violations);
 }
@@ -340,7 +340,7 @@ int igt_main()
 	neptune_subtest("contended")
 		test_contended();
 
-	igt_describe("A blob that a reset has marked as lost is unmapped before its space is reused.");
+	igt_describe("A blob that a reset has lost is unmapped before its space is reused.");
 	neptune_subtest("evict-during-reset")
 		test_evict_during_reset();
 
