@@ -173,6 +173,28 @@ static void test_second_head(void)
 	assert_shows(&kms->heads[0], BACKGROUND);
 }
 
+static void test_lost_texture(void)
+{
+	int64_t violations = host_counter("violations");
+	struct head *head = show_background(head_open());
+	struct image image = {
+		.bo = texture_create(head->kms->fd, CURSOR_SIZE, CURSOR_SIZE),
+		.layout = cursor_layout(),
+	};
+	struct cursor cursor = cursor_from(head->kms, image);
+
+	igt_assert_eq(__bo_transfer(&image.bo, DRM_IOCTL_VIRTGPU_TRANSFER_TO_HOST, CURSOR_SIZE,
+				    CURSOR_SIZE), 0);
+	update(head, &cursor);
+
+	host_do("refuse resource_create_3d 1");
+	for (int i = 0; i < 2; i++) {
+		neptune_reset();
+		assert_cursor(head, &cursor);
+	}
+	host_assert_violations(violations);
+}
+
 static int test_commit(struct head *head, struct image image)
 {
 	struct fb fb = fb_add(head->kms, image);
@@ -230,6 +252,10 @@ int igt_main()
 	igt_describe("A cursor appears on its own head alone.");
 	neptune_subtest("second-head")
 		test_second_head();
+
+	igt_describe("A cursor whose texture the host refuses after a reset keeps its picture.");
+	neptune_subtest("lost-texture")
+		test_lost_texture();
 
 	igt_describe("A test commit refuses a cursor of another size, format or modifier.");
 	neptune_subtest("refusals")

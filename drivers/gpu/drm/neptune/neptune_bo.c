@@ -301,7 +301,7 @@ int neptune_bo_request_uuid(struct neptune_bo *bo)
 	struct virtio_gpu_resp_resource_uuid *reply;
 	struct neptune_call *call;
 
-	if (READ_ONCE(bo->uuid) || !bo->res.id || neptune_resource_error(&bo->res))
+	if (READ_ONCE(bo->uuid) || !bo->res.id)
 		return 0;
 
 	call = neptune_call_alloc(sizeof(*reply));
@@ -312,7 +312,7 @@ int neptune_bo_request_uuid(struct neptune_bo *bo)
 	neptune_cmd_assign_uuid(&call->req, bo->res.id, reply);
 
 	guard(rwsem_read)(&bo->res.ndev->reset_lock);
-	if (cmpxchg(&bo->uuid, NULL, call))
+	if (neptune_resource_error(&bo->res) || cmpxchg(&bo->uuid, NULL, call))
 		neptune_call_put(call);
 	else
 		neptune_call_start(bo->res.ndev, call);

@@ -40,6 +40,10 @@ static void neptune_cursor_step(struct neptune_cursor *cursor)
 		cursor->work = NEPTUNE_CURSOR_DEFINE;
 	}
 
+	/* Of a texture that the host does not have, the guest's pages are all there is. */
+	if (cursor->work == NEPTUNE_CURSOR_READ_BACK && neptune_resource_error(&surface->bo->res))
+		cursor->work = NEPTUNE_CURSOR_UPLOAD;
+
 	if (cursor->work == NEPTUNE_CURSOR_READ_BACK) {
 		neptune_cmd_transfer_3d(&cursor->req, 0, surface->bo->res.id, &read_back);
 		cursor->work = NEPTUNE_CURSOR_UPLOAD;
