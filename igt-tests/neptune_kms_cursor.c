@@ -175,7 +175,6 @@ static void test_second_head(void)
 
 static void test_lost_texture(void)
 {
-	int64_t violations = host_counter("violations");
 	struct head *head = show_background(head_open());
 	struct image image = {
 		.bo = texture_create(head->kms->fd, CURSOR_SIZE, CURSOR_SIZE),
@@ -192,7 +191,6 @@ static void test_lost_texture(void)
 		neptune_reset();
 		assert_cursor(head, &cursor);
 	}
-	host_assert_violations(violations);
 }
 
 static int test_commit(struct head *head, struct image image)

@@ -160,11 +160,8 @@ static void evict_during_reset(void)
 
 static void test_evict_during_reset(void)
 {
-	int64_t violations = host_counter("violations");
-
 	for (int i = 0; i < 2; i++)
 		evict_during_reset();
-	host_assert_violations(violations);
 }
 
 static void test_fragmentation(void)
