@@ -12,6 +12,8 @@ IGT_TEST_DESCRIPTION("Hung rings, lost interrupts, a broken device and clients t
 /* Long enough for a watchdog that was going to ban a context to have done so. */
 #define OVERDUE_US	(4 * SHORT_TIMEOUT_MS * USEC_PER_MSEC)
 #define EVENT_RINGS	(NUM_RINGS - FIRST_EVENT_RING)
+/* The lines of one kind that the driver logs in five seconds. */
+#define LOG_BURST	10
 
 /* Reads and dismisses the oldest dump. The caller frees it. */
 static char *take_coredump(void)
@@ -135,6 +137,37 @@ static void test_timeout_progress(void)
 	job_wait(&dependent, syncobj, 0);
 	job_run(fd, &dependent);
 	igt_assert_eq(neptune_ctx_state(fd).state, DRM_NEPTUNE_CTX_HEALTHY);
+}
+
+static void time_out_contexts(int count)
+{
+	int *fences = subtest_alloc(count * sizeof(*fences));
+
+	neptune_set_param("job_timeout_ms", 0);
+	for (int i = 0; i < count; i++)
+		fences[i] = submit_hang(neptune_open_context(), 1);
+	neptune_set_param("job_timeout_ms", SHORT_TIMEOUT_MS);
+	for (int i = 0; i < count; i++)
+		assert_fence_error(fences[i], ETIMEDOUT);
+	release_all_jobs();
+}
+
+static bool timeout_is_logged(int log)
+{
+	time_out_contexts(1);
+	return kernel_log_count(log, "timed out");
+}
+
+static void test_timeout_log(void)
+{
+	int log = kernel_log_open(), warnings = kernel_log_open();
+
+	/* These may straddle two of the rate limit's periods. */
+	time_out_contexts(3 * LOG_BURST);
+	igt_assert_lte(kernel_log_count(log, "timed out"), 2 * LOG_BURST);
+
+	wait_until(timeout_is_logged(log));
+	igt_assert_eq(kernel_log_count(warnings, "suppressed"), 0);
 }
 
 static void test_lost_interrupt(void)
@@ -284,6 +317,10 @@ int igt_main()
 	igt_describe("Neither a long queue that moves nor waiting in the guest counts as a hang.");
 	neptune_subtest("timeout-progress")
 		test_timeout_progress();
+
+	igt_describe("Many timeouts cause few log lines and no warning, and later ones are logged.");
+	neptune_subtest("timeout-log")
+		test_timeout_log();
 
 	igt_describe("Replies without an interrupt are found, and logged once.");
 	neptune_subtest("lost-interrupt")

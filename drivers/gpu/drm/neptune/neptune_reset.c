@@ -13,6 +13,7 @@
 #include "neptune_context.h"
 #include "neptune_device.h"
 #include "neptune_kms.h"
+#include "neptune_log.h"
 #include "neptune_queue.h"
 #include "neptune_reset.h"
 #include "neptune_resource.h"
@@ -108,7 +109,7 @@ int neptune_device_reset(struct neptune_device *ndev, const char *reason)
 	if (!ndev->online)
 		return -ENODEV;
 
-	dev_notice_ratelimited(ndev->drm.dev, "resetting the device: %s\n", reason);
+	neptune_log_fault(ndev, "resetting the device: %s\n", reason);
 	neptune_device_go_offline(ndev, -ECANCELED);
 
 	ret = neptune_device_renegotiate(ndev->vdev) ?: neptune_device_go_online(ndev);

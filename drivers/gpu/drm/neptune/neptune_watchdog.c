@@ -20,6 +20,7 @@
 #include "neptune_dump.h"
 #include "neptune_job.h"
 #include "neptune_limits.h"
+#include "neptune_log.h"
 #include "neptune_queue.h"
 #include "neptune_reset.h"
 #include "neptune_sched.h"
@@ -151,9 +152,8 @@ static void neptune_watchdog_ban_hung(struct neptune_device *ndev, unsigned int 
 	while ((ring = neptune_watchdog_find_hang(ndev->watchdog, timeout_ms))) {
 		struct neptune_context *ctx = ring->ctx;
 
-		dev_notice_ratelimited(ndev->drm.dev, "context %u (%*pE) timed out on ring %d\n",
-				       ctx->id, (int)strlen(ctx->params.name), ctx->params.name,
-				       ring->index);
+		neptune_log_fault(ndev, "context %u (%*pE) timed out on ring %d\n", ctx->id,
+				  (int)strlen(ctx->params.name), ctx->params.name, ring->index);
 		neptune_dump_hang(ctx, ring->index, ring->stalled_ms);
 		neptune_sched_cancel(ctx, -ETIMEDOUT);
 		neptune_context_put(ctx);
