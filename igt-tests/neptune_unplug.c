@@ -150,6 +150,34 @@ static void test_bind_stalled(void)
 	assert_device_works();
 }
 
+static void assert_guest_pages_get_freed(void)
+{
+	struct bo bo = bo_create(neptune_open(), DRM_NEPTUNE_BO_GUEST, 32 * MIB);
+	int64_t half_freed = file_field("/proc/meminfo", "Shmem:") - bo.size / KIB / 2;
+
+	bo_close(&bo);
+	wait_until(file_field("/proc/meminfo", "Shmem:") < half_freed);
+}
+
+/* A console page that cannot be freed stops the worker that frees all other buffers. */
+static void test_console_mapped(void)
+{
+	void *map;
+	int fd;
+
+	console_paint(SCREEN_ORANGE);
+	fd = open("/dev/fb0", O_RDWR | O_CLOEXEC);
+	map = neptune_mmap(fd, 0, BO_SIZE);
+	fill_words(map, BO_SIZE, SCREEN_TEAL);
+	neptune_munmap(map);
+	close(fd);
+
+	neptune_rebind();
+	console_paint(SCREEN_TEAL);
+	screen_expect(SCREEN_TEAL);
+	assert_guest_pages_get_freed();
+}
+
 /* Asks for the fence's names, which its driver's code provides. */
 static void inspect_fence(int fence)
 {
@@ -234,6 +262,10 @@ int igt_main()
 	igt_describe("A bind to a stalled host can be killed.");
 	neptune_subtest("bind-stalled")
 		test_bind_stalled();
+
+	igt_describe("Memory is still freed after the unbind of a console that was mapped.");
+	neptune_subtest("console-mapped")
+		test_console_mapped();
 
 	igt_describe("Files and dma-bufs keep the module loaded, and fences stay safe.");
 	neptune_subtest("rmmod")
