@@ -24,7 +24,7 @@ demo: ## Run a Direct3D 11 program under Wine in a guest
 shell: ## Open a shell in a guest; ARGS takes the options of tools/vm/run
 	@tools/vm/run $(if $(KERNEL),--kernel $(KERNEL)) $(ARGS)
 
-check: ## Run all tests and linters; T=suite, T=suite:test or T=igt-test runs fewer
+check: ## Run the tests and linters; T=suite, T=suite:test or T=igt-test runs fewer
 	@tests/run $(if $(T),'$(T)')
 
 check-slow: ## Run the tests that "check" has no time for; T as for "check"
