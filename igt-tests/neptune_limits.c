@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <drm_fourcc.h>
+#include <sys/resource.h>
 #include <sys/stat.h>
 
 #include "workload.h"
@@ -305,6 +306,33 @@ static void limit_subtest(const char *name, void (*test)(void), const char *desc
 	}
 }
 
+/* Closed buffers count against nobody, so they must go as fast as they come. */
+static void test_close_flood(void)
+{
+	const int clients = 16, each = 40, urgent = -15;
+	uint64_t before = neptune_counter("resources");
+	int start[2];
+	char byte;
+
+	igt_assert_eq(pipe(start), 0);
+	igt_fork(client, clients) {
+		int fd = neptune_open_context();
+
+		/* They get as much of the CPUs as hundreds of ordinary clients would. */
+		igt_assert_eq(setpriority(PRIO_PROCESS, 0, urgent), 0);
+		close(start[1]);
+		igt_assert_eq(read(start[0], &byte, 1), 0);
+		for (int i = 0; i < each; i++) {
+			struct bo bo = blob_create(fd, VIRTGPU_BLOB_MEM_GUEST, 256 * KIB);
+
+			bo_close(&bo);
+		}
+		igt_assert_lt_u64(neptune_counter("resources"), before + clients * each / 2);
+	}
+	close(start[1]);
+	igt_waitchildren();
+}
+
 int igt_main()
 {
 	igt_fixture()
@@ -322,6 +350,8 @@ int igt_main()
 	limit_subtest("buffer-size", test_buffer_size, "Bytes in a buffer.");
 	limit_subtest("rings", test_rings, "Rings in a context.");
 	limit_subtest("modifiers", test_modifiers, "Modifiers in one create.");
+	limit_subtest("close-flood", test_close_flood,
+		      "Many clients that create and close buffers do not outrun their freeing.");
 	limit_subtest("cgroup", test_cgroup,
 		      "Guest pages and queued commands are charged to the client's cgroup.");
 }

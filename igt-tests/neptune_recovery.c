@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <glob.h>
 #include <signal.h>
+#include <sys/resource.h>
 #include <sys/wait.h>
 
 #include "screen.h"
@@ -14,6 +15,7 @@ IGT_TEST_DESCRIPTION("Hung rings, lost interrupts, a broken device and clients t
 #define EVENT_RINGS	(NUM_RINGS - FIRST_EVENT_RING)
 /* The lines of one kind that the driver logs in five seconds. */
 #define LOG_BURST	10
+#define RESET_NICE	12
 
 /* Reads and dismisses the oldest dump. The caller frees it. */
 static char *take_coredump(void)
@@ -243,6 +245,47 @@ static void test_reset_under_load(void)
 	screen_expect(SCREEN_TEAL);
 }
 
+static void reset_on_busy_cpus(void)
+{
+	struct client *resetter = client_alloc();
+	bool *done = shared_alloc(sizeof(*done));
+
+	igt_fork(spinner, sysconf(_SC_NPROCESSORS_ONLN))
+		while (!__atomic_load_n(done, __ATOMIC_RELAXED))
+			;
+	client_fork(resetter) {
+		setpriority(PRIO_PROCESS, 0, RESET_NICE);
+		neptune_reset();
+		__atomic_store_n(done, true, __ATOMIC_RELAXED);
+	}
+	igt_waitchildren();
+}
+
+/* A reset ends all these buffers at once, and their workers have to wait for it. */
+static void test_reset_many_buffers(void)
+{
+	const unsigned int buffers = 200;
+	struct usage before = usage_now();
+	int fd = neptune_open_context(), kept = neptune_open_context(), threads;
+
+	/* Creating the guest's buffers again makes the reset last. */
+	for (unsigned int i = 0; i < buffers; i++) {
+		blob_create(fd, VIRTGPU_BLOB_MEM_HOST3D, PAGE);
+		blob_create(kept, VIRTGPU_BLOB_MEM_GUEST, PAGE);
+	}
+	host_sync();
+	threads = count_threads();
+
+	host_do("stall");
+	close(fd);
+	wait_until(neptune_counter("backlog") + neptune_counter("slots_used") >= 2 * buffers);
+	reset_on_busy_cpus();
+	host_do("resume");
+	close(kept);
+	assert_usage_returns(&before);
+	igt_assert_lte(count_threads(), threads + SPARE_THREADS);
+}
+
 /* Leaves a fence on each event ring, which the host parks for want of an ARM. */
 static void abandon_fences(bool killed)
 {
@@ -337,6 +380,10 @@ int igt_main()
 	igt_describe("Resets among working clients and flips hang and corrupt nothing.");
 	neptune_subtest("reset-under-load")
 		test_reset_under_load();
+
+	igt_describe("Freeing many buffers at a reset does not start a kernel thread for each.");
+	neptune_subtest("reset-many-buffers")
+		test_reset_many_buffers();
 
 	igt_describe("Clients that end with more fences pending than there are slots lose none.");
 	neptune_subtest("exit-with-fences")

@@ -202,8 +202,11 @@ static void empty_caches(void)
 static void measure_memory(int64_t kib[ARRAY_SIZE(memory_kinds)])
 {
 	empty_caches();
-	for (size_t i = 0; i < ARRAY_SIZE(memory_kinds); i++)
+	for (size_t i = 0; i < ARRAY_SIZE(memory_kinds); i++) {
 		kib[i] = file_field("/proc/meminfo", memory_kinds[i]);
+		igt_info("  %s %" PRId64 " KiB", memory_kinds[i], kib[i]);
+	}
+	igt_info("  threads: %d\n", count_threads());
 }
 
 static void test_soak(void)
@@ -213,6 +216,7 @@ static void test_soak(void)
 	int64_t start = now_ns(), end = deadline_in(seconds * MSEC_PER_SEC);
 	int64_t violations = host_counter("violations");
 	struct usage idle = usage_now();
+	int threads = count_threads();
 
 	tally = shared_alloc(sizeof(*tally));
 	host_do("set garbage=1");
@@ -223,16 +227,13 @@ static void test_soak(void)
 			 (unsigned int)((now_ns() - start) / NSEC_PER_SEC), round + 1,
 			 tally->client_rounds, tally->kills, tally->fuzz_runs);
 		/* The first round fills the pools that the kernel never gives back. */
-		if (!round)
-			measure_memory(before);
+		measure_memory(round ? after : before);
+		igt_assert_lte(count_threads(), threads + SPARE_THREADS);
 	}
 	console_paint(SCREEN_TEAL);
 	screen_expect(SCREEN_TEAL);
 
 	measure_memory(after);
-	for (size_t i = 0; i < ARRAY_SIZE(memory_kinds); i++)
-		igt_info("%s %" PRId64 " KiB, then %" PRId64 " KiB\n", memory_kinds[i], before[i],
-			 after[i]);
 	assert_no_kernel_leaks();
 	for (size_t i = 0; i < ARRAY_SIZE(memory_kinds); i++)
 		igt_assert_f(after[i] <= before[i] + SLACK_KIB, "%s grew\n", memory_kinds[i]);
@@ -243,7 +244,7 @@ int igt_main_args("", long_options, help, parse_option, NULL)
 	igt_fixture()
 		host_require();
 
-	igt_describe("Memory, ids, slots and window space return to where they began.");
+	igt_describe("Memory, threads, ids, slots and window space return to where they began.");
 	neptune_subtest("soak")
 		test_soak();
 }

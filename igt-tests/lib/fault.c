@@ -270,6 +270,14 @@ int64_t file_field(const char *path, const char *key)
 	return value;
 }
 
+int count_threads(void)
+{
+	int threads;
+
+	igt_assert_eq(igt_sysfs_scanf(AT_FDCWD, "/proc/loadavg", "%*f %*f %*f %*d/%d", &threads), 1);
+	return threads;
+}
+
 void assert_no_kernel_leaks(void)
 {
 	int64_t old_enough = deadline_in(KMEMLEAK_MIN_AGE_S * MSEC_PER_SEC);

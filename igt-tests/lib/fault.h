@@ -69,6 +69,11 @@ int kernel_log_count(int log, const char *text);
 /* The number behind @key in a file like /proc/meminfo. */
 int64_t file_field(const char *path, const char *key);
 
+/* Of the whole system, the kernel's own included. */
+int count_threads(void);
+/* Workers that the kernel and udev may start, and keep for some minutes. */
+#define SPARE_THREADS	32
+
 /* Fails if kmemleak finds anything. Takes at least five seconds. */
 void assert_no_kernel_leaks(void);
 

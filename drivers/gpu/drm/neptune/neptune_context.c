@@ -57,7 +57,7 @@ static void neptune_context_destroyed(struct neptune_request *req)
 	struct neptune_context *ctx = container_of(req, struct neptune_context, req);
 
 	INIT_WORK(&ctx->work, neptune_context_free_work);
-	queue_work(ctx->ndev->wq, &ctx->work);
+	queue_work(ctx->ndev->teardown_wq, &ctx->work);
 }
 
 static void neptune_context_destroy_work(struct work_struct *work)
@@ -83,7 +83,7 @@ static void neptune_context_release(struct kref *ref)
 	struct neptune_context *ctx = container_of(ref, struct neptune_context, ref);
 
 	INIT_WORK(&ctx->work, neptune_context_destroy_work);
-	queue_work(ctx->ndev->wq, &ctx->work);
+	queue_work(ctx->ndev->teardown_wq, &ctx->work);
 }
 
 /* Never sleeps. */

@@ -37,7 +37,8 @@ struct virtio_device;
  * @next_resource_id: Where the search for a free id starts.
  * @contexts: Every created &struct neptune_context, by id.
  * @next_context_id: Where the search for a free id starts.
- * @wq: Runs all background work.
+ * @wq: Runs the watchdog and hotplug.
+ * @teardown_wq: Ends buffers and contexts, a few at a time.
  * @control: The control virtqueue.
  * @cursor: The cursor virtqueue.
  * @capsets: The host's capsets.
@@ -70,6 +71,7 @@ struct neptune_device {
 	u32 next_context_id;
 
 	struct workqueue_struct *wq;
+	struct workqueue_struct *teardown_wq;
 	struct neptune_queue *control;
 	struct neptune_queue *cursor;
 	struct neptune_capsets *capsets;

@@ -38,6 +38,12 @@
 
 #define MAX_BLOB_ALIGNMENT	SZ_2M
 
+/*
+ * Without a limit, each buffer that ends while a lock is contended gets a thread.
+ * So few need a high priority to keep up with many clients.
+ */
+#define MAX_TEARDOWN_WORKERS	4
+
 static int neptune_modeset = -1;
 module_param_named(modeset, neptune_modeset, int, 0400);
 MODULE_PARM_DESC(modeset, "Bind to devices (-1 = unless nomodeset is set (default), 0 = no, 1 = yes)");
@@ -137,15 +143,28 @@ static void neptune_core_release(struct drm_device *drm, void *data)
 {
 	struct neptune_device *ndev = to_neptune(drm);
 
-	destroy_workqueue(ndev->wq);
 	xa_destroy(&ndev->contexts);
 	xa_destroy(&ndev->resources);
+}
+
+static void neptune_workqueue_release(struct drm_device *drm, void *wq)
+{
+	destroy_workqueue(wq);
+}
+
+static int neptune_workqueue_init(struct drm_device *drm, struct workqueue_struct **wq,
+				  const char *name, unsigned int flags, int max_active)
+{
+	*wq = alloc_workqueue("%s", WQ_UNBOUND | flags, max_active, name);
+
+	return *wq ? drmm_add_action_or_reset(drm, neptune_workqueue_release, *wq) : -ENOMEM;
 }
 
 /* Buffers and contexts end in the background, and need the other parts to do so. */
 static void neptune_finish_background_work(struct drm_device *drm, void *data)
 {
 	drain_workqueue(to_neptune(drm)->wq);
+	drain_workqueue(to_neptune(drm)->teardown_wq);
 }
 
 /* The parts that need no answer from the host. */
@@ -157,11 +176,10 @@ static int neptune_core_init(struct neptune_device *ndev)
 	xa_init_flags(&ndev->resources, XA_FLAGS_ALLOC1);
 	xa_init_flags(&ndev->contexts, XA_FLAGS_ALLOC1);
 
-	ndev->wq = alloc_workqueue(KBUILD_MODNAME, WQ_UNBOUND, 0);
-	if (!ndev->wq)
-		return -ENOMEM;
-
 	return drmm_add_action_or_reset(drm, neptune_core_release, NULL) ?:
+	       neptune_workqueue_init(drm, &ndev->wq, "neptune", 0, 0) ?:
+	       neptune_workqueue_init(drm, &ndev->teardown_wq, "neptune-teardown", WQ_HIGHPRI,
+				      MAX_TEARDOWN_WORKERS) ?:
 	       neptune_queues_init(ndev) ?:
 	       neptune_watchdog_init(ndev) ?:
 	       neptune_sched_init(ndev) ?:

@@ -58,7 +58,7 @@ static void neptune_resource_put(struct neptune_resource *res)
 		return;
 
 	INIT_WORK(&res->work, neptune_resource_release_work);
-	queue_work(res->ndev->wq, &res->work);
+	queue_work(res->ndev->teardown_wq, &res->work);
 }
 
 static void neptune_step_free(struct neptune_create_step *step)
@@ -326,7 +326,7 @@ static void neptune_resource_unref_work(struct work_struct *work)
 void neptune_resource_destroy(struct neptune_resource *res)
 {
 	INIT_WORK(&res->work, neptune_resource_unref_work);
-	queue_work(res->ndev->wq, &res->work);
+	queue_work(res->ndev->teardown_wq, &res->work);
 }
 
 /* Makes the guest pages and what the host sees of them agree, where they bounce. */

@@ -129,7 +129,7 @@ static void neptune_placement_unmapped(struct neptune_request *req)
 	struct neptune_window *window = pl->window;
 
 	if (READ_ONCE(window->num_lingering))
-		queue_delayed_work(window->ndev->wq, &window->reap_work, 0);
+		queue_delayed_work(window->ndev->teardown_wq, &window->reap_work, 0);
 
 	neptune_placement_put(pl);
 }
@@ -154,7 +154,7 @@ static void __neptune_window_remove(struct neptune_placement *pl, bool tell_host
 		neptune_cmd_unmap_blob(&pl->unmap, tenant->res->id);
 		neptune_queue_add(ndev->control, &pl->unmap);
 	} else if (window->num_lingering > pl->closed) {
-		queue_delayed_work(ndev->wq, &window->reap_work, 0);
+		queue_delayed_work(ndev->teardown_wq, &window->reap_work, 0);
 	}
 
 	window->used -= pl->node.size;
@@ -438,7 +438,7 @@ static void neptune_window_reap(struct work_struct *work)
 
 	wait = window->last_use + WINDOW_QUIET_JIFFIES - jiffies;
 	if (wait > 0) {
-		queue_delayed_work(window->ndev->wq, &window->reap_work, wait);
+		queue_delayed_work(window->ndev->teardown_wq, &window->reap_work, wait);
 		return;
 	}
 
@@ -472,7 +472,7 @@ static void neptune_window_retire_work(struct work_struct *work)
 		neptune_window_remove_oldest(window);
 
 	neptune_queue_kick(window->ndev->control);
-	queue_delayed_work(window->ndev->wq, &window->reap_work, WINDOW_QUIET_JIFFIES);
+	queue_delayed_work(window->ndev->teardown_wq, &window->reap_work, WINDOW_QUIET_JIFFIES);
 }
 
 /**
@@ -484,7 +484,7 @@ static void neptune_window_retire_work(struct work_struct *work)
 void neptune_window_retire(struct neptune_tenant *tenant)
 {
 	INIT_WORK(&tenant->retire_work, neptune_window_retire_work);
-	queue_work(tenant->res->ndev->wq, &tenant->retire_work);
+	queue_work(tenant->res->ndev->teardown_wq, &tenant->retire_work);
 }
 
 /* After neptune_resources_lose(): nothing may point into the window when the host resets. */
