@@ -23,7 +23,7 @@ IGT_TEST_DESCRIPTION("The fuzzer, many clients, kills and faults, for a long tim
 #define LIE_PERCENT	5
 
 /* What caches that cannot be emptied may account for. */
-#define SLACK_KIB	8192
+#define SLACK_KIB	4096
 
 static unsigned int seconds = 60;
 static uint32_t seed = 1;
