@@ -361,7 +361,7 @@ int igt_main()
 	neptune_subtest("timeout-progress")
 		test_timeout_progress();
 
-	igt_describe("Many timeouts cause few log lines and no warning, and later ones are logged.");
+	igt_describe("Many timeouts cause few log lines and no warning; later ones are logged.");
 	neptune_subtest("timeout-log")
 		test_timeout_log();
 

@@ -274,7 +274,7 @@ int count_threads(void)
 {
 	int threads;
 
-	igt_assert_eq(igt_sysfs_scanf(AT_FDCWD, "/proc/loadavg", "%*f %*f %*f %*d/%d", &threads), 1);
+	igt_assert_eq(igt_sysfs_scanf(AT_FDCWD, "/proc/loadavg", "%*[^/]/%d", &threads), 1);
 	return threads;
 }
 
