@@ -11,22 +11,39 @@
 
 #define VIRTIO_NEPTUNE_CAPSET_ID	27
 #define VIRTIO_NEPTUNE_MAGIC		0x5854504e	/* "NPTX" */
-#define VIRTIO_NEPTUNE_VERSION		1
+#define VIRTIO_NEPTUNE_VERSION		2
 
 #define VIRTIO_NEPTUNE_MAX_FORMATS	1024
 #define VIRTIO_NEPTUNE_MAX_PLANES	4
+#define VIRTIO_NEPTUNE_MAX_CURSOR	256
+#define VIRTIO_NEPTUNE_GAMMA_SIZE	256
 
 /* The host answers VIRTIO_NEPTUNE_CMD_GET_CRC. */
 #define VIRTIO_NEPTUNE_F_CRC		0x1
 /* The host reports a fence when it retires, without being notified again. */
 #define VIRTIO_NEPTUNE_F_PROMPT_FENCES	0x2
 
+/* Since version 2. The host answers VIRTIO_NEPTUNE_CMD_PRESENT, which the rest need. */
+#define VIRTIO_NEPTUNE_F_PRESENT	0x4
+/* The display shows a frame when it comes, and not at a fixed rate. */
+#define VIRTIO_NEPTUNE_F_ON_DEMAND	0x8
+/* The host answers VIRTIO_NEPTUNE_CMD_SET_GAMMA. */
+#define VIRTIO_NEPTUNE_F_GAMMA		0x10
+/* The host reads the size in &struct virtio_neptune_update_cursor. */
+#define VIRTIO_NEPTUNE_F_CURSOR_SIZE	0x20
+/* The host answers VIRTIO_NEPTUNE_CMD_SET_OVERLAY. */
+#define VIRTIO_NEPTUNE_F_OVERLAY	0x40
+
 #define VIRTIO_NEPTUNE_CMD_GET_LAYOUT	0x4e00
 #define VIRTIO_NEPTUNE_CMD_SET_SCANOUT	0x4e01
 #define VIRTIO_NEPTUNE_CMD_GET_CRC	0x4e02
+#define VIRTIO_NEPTUNE_CMD_PRESENT	0x4e03
+#define VIRTIO_NEPTUNE_CMD_SET_GAMMA	0x4e04
+#define VIRTIO_NEPTUNE_CMD_SET_OVERLAY	0x4e05
 
 #define VIRTIO_NEPTUNE_RESP_OK_LAYOUT	0x4f00
 #define VIRTIO_NEPTUNE_RESP_OK_CRC	0x4f01
+#define VIRTIO_NEPTUNE_RESP_OK_PRESENT	0x4f02
 
 /**
  * struct virtio_neptune_capset - Start of the capset, read at capset version 0
@@ -152,6 +169,100 @@ struct virtio_neptune_resp_crc {
 	struct virtio_gpu_ctrl_hdr hdr;
 	__le32 crc;
 	__le32 padding;
+};
+
+/* The guest does not keep to the display's rate: do not wait for a refresh. */
+#define VIRTIO_NEPTUNE_PRESENT_NO_WAIT	0x1
+
+/**
+ * struct virtio_neptune_present - VIRTIO_NEPTUNE_CMD_PRESENT
+ * @hdr: The command header.
+ * @scanout_id: The scanout.
+ * @flags: A mask of ``VIRTIO_NEPTUNE_PRESENT_*``.
+ */
+struct virtio_neptune_present {
+	struct virtio_gpu_ctrl_hdr hdr;
+	__le32 scanout_id;
+	__le32 flags;
+};
+
+/**
+ * struct virtio_neptune_resp_present - VIRTIO_NEPTUNE_RESP_OK_PRESENT
+ * @hdr: The response header.
+ * @shown_ns: When the frame was shown, by a monotonic clock of the host's.
+ * @now_ns: When this was written, by the same clock.
+ * @period_ns: The time between the display's refreshes, or 0 if it has no fixed rate.
+ * @padding: Zero.
+ */
+struct virtio_neptune_resp_present {
+	struct virtio_gpu_ctrl_hdr hdr;
+	__le64 shown_ns;
+	__le64 now_ns;
+	__le32 period_ns;
+	__le32 padding;
+};
+
+/**
+ * struct virtio_neptune_gamma_entry - What one input level becomes, from 0 to 0xffff
+ * @red: Of the red channel.
+ * @green: Of the green channel.
+ * @blue: Of the blue channel.
+ * @padding: Zero.
+ */
+struct virtio_neptune_gamma_entry {
+	__le16 red;
+	__le16 green;
+	__le16 blue;
+	__le16 padding;
+};
+
+/**
+ * struct virtio_neptune_set_gamma - VIRTIO_NEPTUNE_CMD_SET_GAMMA
+ * @hdr: The command header.
+ * @scanout_id: The scanout.
+ * @num_entries: VIRTIO_NEPTUNE_GAMMA_SIZE, or 0 for the identity. So many
+ *	&struct virtio_neptune_gamma_entry follow.
+ */
+struct virtio_neptune_set_gamma {
+	struct virtio_gpu_ctrl_hdr hdr;
+	__le32 scanout_id;
+	__le32 num_entries;
+};
+
+/**
+ * struct virtio_neptune_set_overlay - VIRTIO_NEPTUNE_CMD_SET_OVERLAY
+ * @source: What to show. Resource 0 takes the overlay away. For a resource that is
+ *	no blob, the image and its planes are zero.
+ * @dst: Where to show it, within the screen.
+ * @screen_width: The screen is black and of this size while the scanout is off.
+ * @screen_height: Likewise.
+ */
+struct virtio_neptune_set_overlay {
+	struct virtio_neptune_set_scanout source;
+	struct virtio_gpu_rect dst;
+	__le32 screen_width;
+	__le32 screen_height;
+};
+
+/**
+ * struct virtio_neptune_update_cursor - VIRTIO_GPU_CMD_UPDATE_CURSOR, with a size
+ * @hdr: As in &struct virtio_gpu_update_cursor.
+ * @pos: Likewise.
+ * @resource_id: Likewise.
+ * @hot_x: Likewise.
+ * @hot_y: Likewise.
+ * @width: From 1 to VIRTIO_NEPTUNE_MAX_CURSOR. With @height, it lies in the standard
+ *	command's padding, and 0 in both means 64x64.
+ * @height: Likewise.
+ */
+struct virtio_neptune_update_cursor {
+	struct virtio_gpu_ctrl_hdr hdr;
+	struct virtio_gpu_cursor_pos pos;
+	__le32 resource_id;
+	__le32 hot_x;
+	__le32 hot_y;
+	__le16 width;
+	__le16 height;
 };
 
 #endif /* _LINUX_VIRTIO_NEPTUNE_H */

@@ -44,8 +44,11 @@ extern "C" {
  * ========== ==============================================================
  *
  * A fence that fails carries ETIMEDOUT (its context was banned), ECANCELED (the
- * device was reset or suspended), ENODEV (the device is gone) or the host's
- * refusal: EINVAL, ENOMEM or EIO.
+ * device was reset or suspended, or its process was killed before the job went to
+ * the host), ENODEV (the device is gone) or the host's refusal: EINVAL, ENOMEM or
+ * EIO.
+ *
+ * With ``drm.debug=0x2`` the kernel log gives the reason for each failed call.
  */
 
 #define DRM_NEPTUNE_DEV_QUERY		0x30
@@ -77,7 +80,10 @@ extern "C" {
 #define DRM_IOCTL_NEPTUNE_SUBMIT \
 	DRM_IOWR(DRM_COMMAND_BASE + DRM_NEPTUNE_SUBMIT, struct drm_neptune_submit)
 
-/* The capset of Neptune, the protocol that forwards Direct3D. */
+/*
+ * The capset of Neptune, the protocol that forwards Direct3D. Its contents are 60
+ * bytes that start with a wire version. crosvm gives the same number to Magma.
+ */
 #define DRM_NEPTUNE_CAPSET_NEPTUNE	7
 
 #define DRM_NEPTUNE_MAX_PLANES		4
@@ -194,7 +200,7 @@ struct drm_neptune_device {
 /**
  * struct drm_neptune_limits - Answer to DRM_NEPTUNE_QUERY_LIMITS
  *
- * The limits hold for the ``DRM_VIRTGPU_*`` ioctls too.
+ * The ``DRM_VIRTGPU_*`` ioctls allow at least as much, and wait for a full queue.
  */
 struct drm_neptune_limits {
 	/** @max_bo_size: Bytes in a buffer. */
@@ -284,6 +290,18 @@ struct drm_neptune_format {
 };
 
 /**
+ * enum drm_neptune_ctx_flags - How a context behaves
+ */
+enum drm_neptune_ctx_flags {
+	/**
+	 * @DRM_NEPTUNE_CTX_IN_ORDER: Its jobs and host blobs go to the host in
+	 * the order of the calls, whatever their rings. Only a job without
+	 * commands may be overtaken.
+	 */
+	DRM_NEPTUNE_CTX_IN_ORDER = 1 << 0,
+};
+
+/**
  * struct drm_neptune_ctx_create - Arguments of DRM_IOCTL_NEPTUNE_CTX_CREATE
  *
  * Creates the file's context and returns the host's verdict. Buffers that the
@@ -291,13 +309,16 @@ struct drm_neptune_format {
  * DRM_NEPTUNE_FEATURE_3D and DRM_NEPTUNE_FEATURE_CONTEXT_INIT.
  */
 struct drm_neptune_ctx_create {
-	/** @capset: The protocol to speak; one that the host lists. */
+	/**
+	 * @capset: The protocol to speak; one that the host lists. The scanout
+	 * extension's capset is no protocol, and gives EINVAL.
+	 */
 	__u32 capset;
 
 	/** @num_rings: Number of rings, at least 1. */
 	__u32 num_rings;
 
-	/** @flags: Zero. */
+	/** @flags: A mask of &enum drm_neptune_ctx_flags. */
 	__u32 flags;
 
 	/** @pad: Zero. */
@@ -326,6 +347,7 @@ enum drm_neptune_ctx_state {
 	/**
 	 * @DRM_NEPTUNE_CTX_LOST: The device was reset, suspended or removed. The
 	 * context and its host blobs are gone; guest pages keep their contents.
+	 * Mappings of those blobs read as zero until they are written to.
 	 */
 	DRM_NEPTUNE_CTX_LOST = 3,
 };
@@ -410,14 +432,20 @@ enum drm_neptune_bo_flags {
 
 	/** @DRM_NEPTUNE_BO_LOST: Out only: the host has lost the contents. */
 	DRM_NEPTUNE_BO_LOST = 1 << 4,
+
+	/**
+	 * @DRM_NEPTUNE_BO_NO_WAIT: In only: the create does not wait for the
+	 * host. A refusal then comes from mmap(), and as DRM_NEPTUNE_BO_LOST.
+	 */
+	DRM_NEPTUNE_BO_NO_WAIT = 1 << 5,
 };
 
 /**
  * struct drm_neptune_bo_create - Arguments of DRM_IOCTL_NEPTUNE_BO_CREATE
  *
  * Creates a buffer and returns the host's verdict. New memory reads as zero.
- * The create may overtake jobs that still wait in the guest. Once the host has
- * been asked, only a fatal signal ends the call.
+ * Without DRM_NEPTUNE_CTX_IN_ORDER, the create may overtake jobs that still wait
+ * in the guest. Once the host has been asked, only a fatal signal ends the call.
  */
 struct drm_neptune_bo_create {
 	/**
@@ -506,7 +534,7 @@ struct drm_neptune_bo_info {
  * struct drm_neptune_bo_mmap_offset - Arguments of DRM_IOCTL_NEPTUNE_BO_MMAP_OFFSET
  *
  * mmap() of a host blob returns once the host has the blob, and fails with
- * ENOSPC if the blob is larger than the window. Mappings must be MAP_SHARED.
+ * ENOSPC if the window has no room for it. Guest pages need MAP_SHARED.
  */
 struct drm_neptune_bo_mmap_offset {
 	/** @handle: The GEM handle. */
@@ -609,14 +637,17 @@ struct drm_neptune_sync {
  *
  * A job goes to the host after the earlier jobs of its ring have gone, and
  * after the fences that it waits for have signalled, with or without an error.
- * It does not wait in the guest for fences of its own ring: the host keeps a
- * ring in order.
+ * A job with a fence does not wait in the guest for fences of its own ring: the
+ * host keeps a ring in order. One without does, as the host is not told its ring.
  *
  * A job has a fence, in the guest and on the host, if and only if it lists a
  * buffer or a signal. The fences of a ring signal in order.
  */
 struct drm_neptune_job {
-	/** @ring: The ring, below the context's number of rings. */
+	/**
+	 * @ring: The ring, below the context's number of rings. A virgl context
+	 * has fences on ring 0 only.
+	 */
 	__u32 ring;
 
 	/** @flags: Zero. */
@@ -645,16 +676,26 @@ struct drm_neptune_job {
 };
 
 /**
+ * enum drm_neptune_submit_flags - How DRM_IOCTL_NEPTUNE_SUBMIT behaves
+ */
+enum drm_neptune_submit_flags {
+	/** @DRM_NEPTUNE_SUBMIT_WAIT_ROOM: Sleep, interruptibly, in place of EBUSY. */
+	DRM_NEPTUNE_SUBMIT_WAIT_ROOM = 1 << 0,
+};
+
+/**
  * struct drm_neptune_submit - Arguments of DRM_IOCTL_NEPTUNE_SUBMIT
  *
- * Accepts all of the jobs or none, never waits for a fence, and notifies the
- * host once. Fails with EINVAL if the file has no context.
+ * Accepts all of the jobs or none, never sleeps on a fence, and notifies the
+ * host once. If the caller has waited at once for the ring's last fences, it may
+ * poll for the new one, for 1 ms at most. Fails with EINVAL if the file has no
+ * context.
  */
 struct drm_neptune_submit {
 	/** @jobs: An array of &struct drm_neptune_job. An empty one does nothing. */
 	struct drm_neptune_array jobs;
 
-	/** @flags: Zero. */
+	/** @flags: A mask of &enum drm_neptune_submit_flags. */
 	__u32 flags;
 
 	/** @pad: Zero. */

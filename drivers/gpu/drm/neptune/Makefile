@@ -1,55 +1,88 @@
 # SPDX-License-Identifier: GPL-2.0-only
 
 neptune-y := \
-	neptune_attach.o \
-	neptune_bo.o \
-	neptune_budget.o \
-	neptune_call.o \
-	neptune_capset.o \
-	neptune_cmd.o \
-	neptune_connector.o \
-	neptune_context.o \
-	neptune_crc.o \
-	neptune_crtc.o \
-	neptune_cursor.o \
 	neptune_debugfs.o \
 	neptune_drv.o \
-	neptune_dumb.o \
 	neptune_dump.o \
 	neptune_execbuffer.o \
-	neptune_fb.o \
-	neptune_format.o \
-	neptune_image.o \
+	neptune_file.o \
+	neptune_gem.o \
 	neptune_ioctl.o \
-	neptune_job.o \
-	neptune_kick.o \
-	neptune_kms.o \
-	neptune_layout.o \
-	neptune_mmap.o \
-	neptune_nudge.o \
-	neptune_plane.o \
-	neptune_prime.o \
 	neptune_query.o \
-	neptune_queue.o \
-	neptune_request.o \
 	neptune_reset.o \
-	neptune_resource.o \
-	neptune_scanout.o \
-	neptune_sched.o \
-	neptune_submit.o \
-	neptune_surface.o \
-	neptune_trace.o \
-	neptune_vblank.o \
 	neptune_virtgpu.o \
-	neptune_watchdog.o \
-	neptune_window.o
+	neptune_watchdog.o
+
+neptune-y += \
+	exec/neptune_attach.o \
+	exec/neptune_budget.o \
+	exec/neptune_busy_wait.o \
+	exec/neptune_context.o \
+	exec/neptune_job.o \
+	exec/neptune_sched.o \
+	exec/neptune_sched_cancel.o \
+	exec/neptune_sched_entity.o \
+	exec/neptune_sched_hang.o \
+	exec/neptune_sched_print.o \
+	exec/neptune_submit.o \
+	exec/neptune_sync.o
+
+neptune-y += \
+	display/neptune_connector.o \
+	display/neptune_crc.o \
+	display/neptune_crtc.o \
+	display/neptune_cursor.o \
+	display/neptune_damage.o \
+	display/neptune_fb.o \
+	display/neptune_kms.o \
+	display/neptune_layer.o \
+	display/neptune_modes.o \
+	display/neptune_overlay.o \
+	display/neptune_plane.o \
+	display/neptune_primary.o \
+	display/neptune_scanout.o \
+	display/neptune_shadow.o \
+	display/neptune_surface.o \
+	display/neptune_vblank.o
+
+neptune-y += \
+	memory/neptune_bo.o \
+	memory/neptune_capture.o \
+	memory/neptune_mmap.o \
+	memory/neptune_prime.o \
+	memory/neptune_remap.o \
+	memory/neptune_resource.o \
+	memory/neptune_window.o \
+	memory/neptune_window_retire.o \
+	memory/neptune_window_space.o
+
+neptune-y += \
+	formats/neptune_format.o \
+	formats/neptune_layout.o \
+	formats/neptune_negotiate.o
+
+neptune-y += \
+	transport/neptune_bounce.o \
+	transport/neptune_capset.o \
+	transport/neptune_cmd.o \
+	transport/neptune_kick.o \
+	transport/neptune_poll.o \
+	transport/neptune_queue.o \
+	transport/neptune_request.o
+
+neptune-y += \
+	core/neptune_limits.o \
+	core/neptune_trace.o
+
+neptune-y += \
+	compat/neptune_compat.o
 
 obj-$(CONFIG_DRM_NEPTUNE) += neptune.o
 obj-$(CONFIG_DRM_NEPTUNE_KUNIT_TEST) += tests/
 
 GCOV_PROFILE := $(CONFIG_DRM_NEPTUNE_GCOV)
 
-ccflags-y += -I$(src) -I$(obj)
+subdir-ccflags-y += -I$(src) -I$(obj)
 
 # Out of tree, the interface headers lie beside drivers/.
 ifneq ($(KBUILD_EXTMOD),)

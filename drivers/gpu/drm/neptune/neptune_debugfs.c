@@ -1,29 +1,21 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* debugfs and fdinfo. */
+/* The files in debugfs, and the text of each. */
 
 #include <linux/debugfs.h>
 #include <linux/seq_file.h>
 
 #include <drm/drm_debugfs.h>
+#include <drm/drm_file.h>
 #include <drm/drm_print.h>
 
-#include "neptune_context.h"
-#include "neptune_debugfs.h"
-#include "neptune_device.h"
+#include "core/neptune_device.h"
+#include "display/neptune_kms.h"
+#include "exec/neptune_sched.h"
+#include "memory/neptune_window.h"
+#include "transport/neptune_queue.h"
 #include "neptune_dump.h"
-#include "neptune_kms.h"
-#include "neptune_queue.h"
 #include "neptune_reset.h"
-#include "neptune_sched.h"
 #include "neptune_watchdog.h"
-#include "neptune_window.h"
-
-void neptune_show_fdinfo(struct drm_printer *p, struct drm_file *file)
-{
-	drm_printf(p, "drm-engine-gpu:\t%llu ns\n",
-		   neptune_sched_busy_ns(neptune_file_context(file)));
-	drm_show_memory_stats(p, file);
-}
 
 static struct neptune_device *neptune_seq_device(struct seq_file *m)
 {
@@ -44,30 +36,14 @@ static unsigned int neptune_count_ids(struct xarray *xa)
 	return count;
 }
 
-static void neptune_show_queue(struct seq_file *m, struct neptune_queue *q)
-{
-	guard(spinlock_irq)(&q->lock);
-
-	seq_printf(m, "commands %llu\n", q->stats.commands);
-	seq_printf(m, "kicks %llu\n", q->stats.kicks);
-	seq_printf(m, "extra_kicks %llu\n", q->stats.extra_kicks);
-	seq_printf(m, "interrupts %llu\n", q->stats.interrupts);
-	seq_printf(m, "slots %u\n", q->slots);
-	seq_printf(m, "slots_used %u\n", q->num_in_flight);
-	seq_printf(m, "backlog %u\n", q->num_backlog);
-}
-
 static int neptune_show_counters(struct seq_file *m, void *data)
 {
 	struct neptune_device *ndev = neptune_seq_device(m);
+	struct drm_printer p = drm_seq_file_printer(m);
 	struct drm_neptune_window window;
 
-	neptune_show_queue(m, ndev->control);
-
-	scoped_guard(spinlock_irq, &ndev->sched->lock) {
-		seq_printf(m, "fence_slots_used %u\n", neptune_slots_fenced(&ndev->sched->slots));
-		seq_printf(m, "jobs %u\n", ndev->sched->num_jobs);
-	}
+	neptune_queue_print_counters(ndev->control, &p);
+	neptune_sched_print_counters(ndev, &p);
 
 	neptune_window_usage(ndev, &window);
 	seq_printf(m, "contexts %u\n", neptune_count_ids(&ndev->contexts));
@@ -77,9 +53,8 @@ static int neptune_show_counters(struct seq_file *m, void *data)
 	seq_printf(m, "resets %u\n", READ_ONCE(ndev->resets));
 	seq_printf(m, "lost_interrupts %u\n", READ_ONCE(ndev->watchdog->lost_interrupts));
 	seq_printf(m, "timers %u\n", delayed_work_pending(&ndev->watchdog->work) +
-		   hrtimer_active(&ndev->control->nudge_timer) +
-		   hrtimer_active(&ndev->control->flood_timer) +
-		   neptune_window_timer_armed(ndev) + neptune_kms_count_timers(ndev));
+		   neptune_queue_count_timers(ndev->control) + neptune_window_timer_armed(ndev) +
+		   neptune_kms_count_timers(ndev));
 
 	return 0;
 }
@@ -108,6 +83,15 @@ static int neptune_reset_set(void *data, u64 value)
 }
 
 DEFINE_DEBUGFS_ATTRIBUTE(neptune_reset_fops, NULL, neptune_reset_set, "%llu\n");
+
+static int neptune_hold_window_set(void *data, u64 ms)
+{
+	neptune_window_hold(data, min_t(u64, ms, INT_MAX));
+
+	return 0;
+}
+
+DEFINE_DEBUGFS_ATTRIBUTE(neptune_hold_window_fops, NULL, neptune_hold_window_set, "%llu\n");
 
 static int neptune_fence_id_get(void *data, u64 *value)
 {
@@ -151,6 +135,7 @@ void neptune_debugfs_init(struct drm_minor *minor)
 	drm_debugfs_create_files(neptune_debugfs_files, ARRAY_SIZE(neptune_debugfs_files), root,
 				 minor);
 	debugfs_create_file_unsafe("reset", 0200, root, ndev, &neptune_reset_fops);
+	debugfs_create_file_unsafe("hold_window", 0200, root, ndev, &neptune_hold_window_fops);
 	debugfs_create_file_unsafe("next_fence_id", 0600, root, ndev->control,
 				   &neptune_fence_id_fops);
 }

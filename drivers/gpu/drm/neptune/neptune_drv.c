@@ -6,6 +6,7 @@
 #include <linux/module.h>
 #include <linux/pci.h>
 #include <linux/sizes.h>
+#include <linux/vgaarb.h>
 #include <linux/virtio.h>
 #include <linux/virtio_config.h>
 #include <linux/virtio_ids.h>
@@ -16,37 +17,56 @@
 #include <drm/drm_modeset_helper.h>
 #include <drm/drm_print.h>
 
-#include "neptune_bo.h"
-#include "neptune_capset.h"
-#include "neptune_compat.h"
-#include "neptune_context.h"
-#include "neptune_debugfs.h"
-#include "neptune_device.h"
-#include "neptune_dumb.h"
-#include "neptune_execbuffer.h"
-#include "neptune_format.h"
+#include "compat/neptune_compat.h"
+#include "core/neptune_device.h"
+#include "display/neptune_kms.h"
+#include "exec/neptune_context.h"
+#include "exec/neptune_sched.h"
+#include "formats/neptune_format.h"
+#include "memory/neptune_bo.h"
+#include "memory/neptune_prime.h"
+#include "transport/neptune_capset.h"
+#include "transport/neptune_queue.h"
+#include "neptune_dump.h"
+#include "neptune_file.h"
+#include "neptune_gem.h"
 #include "neptune_ioctl.h"
-#include "neptune_kms.h"
-#include "neptune_mmap.h"
-#include "neptune_prime.h"
-#include "neptune_query.h"
-#include "neptune_queue.h"
 #include "neptune_reset.h"
-#include "neptune_sched.h"
 #include "neptune_virtgpu.h"
 #include "neptune_watchdog.h"
 
 #define MAX_BLOB_ALIGNMENT	SZ_2M
 
 /*
- * Without a limit, each buffer that ends while a lock is contended gets a thread.
- * So few need a high priority to keep up with many clients.
+ * The workqueue starts a thread whenever a worker sleeps, so without a limit a
+ * contended lock would bring one for each buffer that ends. The workers are high
+ * priority: otherwise many clients would close buffers faster than four can free them.
  */
 #define MAX_TEARDOWN_WORKERS	4
 
 static int neptune_modeset = -1;
 module_param_named(modeset, neptune_modeset, int, 0400);
 MODULE_PARM_DESC(modeset, "Bind to devices (-1 = unless nomodeset is set (default), 0 = no, 1 = yes)");
+
+static unsigned int neptune_min_blob_alignment;
+
+static int neptune_set_blob_alignment(const char *text, const struct kernel_param *param)
+{
+	unsigned int value;
+
+	if (kstrtouint(text, 0, &value) || value > MAX_BLOB_ALIGNMENT || (value & (value - 1)))
+		return -EINVAL;
+
+	return param_set_uint(text, param);
+}
+
+module_param_call(blob_alignment, neptune_set_blob_alignment, param_get_uint,
+		  &neptune_min_blob_alignment, 0644);
+MODULE_PARM_DESC(blob_alignment,
+		 "Bytes to align blobs to from the next bind, for a host that does not say so (0 = as it says (default), or a power of two up to 2 MiB)");
+
+/* QEMU 10.0 aborts if a blob gets the id of one that was mapped at an unbind. */
+static u32 neptune_next_resource_id;
 
 #define NEPTUNE_IOCTL(name, func)	DRM_IOCTL_DEF_DRV(name, func, DRM_RENDER_ALLOW)
 
@@ -72,22 +92,6 @@ static const struct drm_ioctl_desc neptune_ioctls[] = {
 	NEPTUNE_IOCTL(NEPTUNE_BO_WAIT, neptune_ioctl_bo_wait),
 	NEPTUNE_IOCTL(NEPTUNE_BO_SET_LAYOUT, neptune_ioctl_bo_set_layout),
 	NEPTUNE_IOCTL(NEPTUNE_SUBMIT, neptune_ioctl_submit),
-};
-
-/* DRM_GEM_FOPS, but for the placing of mappings. */
-static const struct file_operations neptune_fops = {
-	.owner = THIS_MODULE,
-	.fop_flags = FOP_UNSIGNED_OFFSET,
-	.open = drm_open,
-	.release = drm_release,
-	.read = drm_read,
-	.poll = drm_poll,
-	.llseek = noop_llseek,
-	.unlocked_ioctl = drm_ioctl,
-	.compat_ioctl = drm_compat_ioctl,
-	.mmap = drm_gem_mmap,
-	.get_unmapped_area = neptune_get_unmapped_area,
-	.show_fdinfo = drm_show_fdinfo,
 };
 
 static const struct drm_driver neptune_drm_driver = {
@@ -121,7 +125,9 @@ static void neptune_read_config(struct neptune_device *ndev)
 	struct virtio_device *vdev = ndev->vdev;
 	u32 value;
 
-	ndev->has_3d = virtio_has_feature(vdev, VIRTIO_GPU_F_VIRGL);
+	/* Command streams are in the guest's byte order, and hosts take them as little-endian. */
+	ndev->has_3d = virtio_has_feature(vdev, VIRTIO_GPU_F_VIRGL) &&
+		       !IS_ENABLED(CONFIG_CPU_BIG_ENDIAN);
 	ndev->has_context_init = virtio_has_feature(vdev, VIRTIO_GPU_F_CONTEXT_INIT);
 	ndev->has_blob = virtio_has_feature(vdev, VIRTIO_GPU_F_RESOURCE_BLOB);
 	ndev->has_uuid = virtio_has_feature(vdev, VIRTIO_GPU_F_RESOURCE_UUID);
@@ -137,6 +143,8 @@ static void neptune_read_config(struct neptune_device *ndev)
 		if (is_power_of_2(value) && value <= MAX_BLOB_ALIGNMENT)
 			ndev->host_blob_alignment = value;
 	}
+	ndev->host_blob_alignment = max(ndev->host_blob_alignment,
+					READ_ONCE(neptune_min_blob_alignment));
 }
 
 static void neptune_core_release(struct drm_device *drm, void *data)
@@ -163,28 +171,85 @@ static int neptune_workqueue_init(struct drm_device *drm, struct workqueue_struc
 /* Buffers and contexts end in the background, and need the other parts to do so. */
 static void neptune_finish_background_work(struct drm_device *drm, void *data)
 {
+	drain_workqueue(to_neptune(drm)->fence_wq);
 	drain_workqueue(to_neptune(drm)->wq);
 	drain_workqueue(to_neptune(drm)->teardown_wq);
+}
+
+static int neptune_workqueues_init(struct neptune_device *ndev)
+{
+	struct drm_device *drm = &ndev->drm;
+	int ret;
+
+	ret = neptune_workqueue_init(drm, &ndev->wq, "neptune", 0, 0);
+	if (ret)
+		return ret;
+
+	ret = neptune_workqueue_init(drm, &ndev->fence_wq, "neptune-fence", WQ_MEM_RECLAIM, 0);
+	if (ret)
+		return ret;
+
+	return neptune_workqueue_init(drm, &ndev->teardown_wq, "neptune-teardown", WQ_HIGHPRI,
+				      MAX_TEARDOWN_WORKERS);
 }
 
 /* The parts that need no answer from the host. */
 static int neptune_core_init(struct neptune_device *ndev)
 {
 	struct drm_device *drm = &ndev->drm;
+	int ret;
 
 	init_rwsem(&ndev->reset_lock);
-	xa_init_flags(&ndev->resources, XA_FLAGS_ALLOC1);
+	neptune_resources_init(ndev);
 	xa_init_flags(&ndev->contexts, XA_FLAGS_ALLOC1);
+	ndev->next_resource_id = READ_ONCE(neptune_next_resource_id);
+	neptune_gem_init(ndev);
 
-	return drmm_add_action_or_reset(drm, neptune_core_release, NULL) ?:
-	       neptune_workqueue_init(drm, &ndev->wq, "neptune", 0, 0) ?:
-	       neptune_workqueue_init(drm, &ndev->teardown_wq, "neptune-teardown", WQ_HIGHPRI,
-				      MAX_TEARDOWN_WORKERS) ?:
-	       neptune_queues_init(ndev) ?:
-	       neptune_watchdog_init(ndev) ?:
-	       neptune_sched_init(ndev) ?:
-	       neptune_window_init(ndev) ?:
-	       drmm_add_action(drm, neptune_finish_background_work, NULL);
+	ret = drmm_add_action_or_reset(drm, neptune_core_release, NULL);
+	if (ret)
+		return ret;
+
+	ret = neptune_workqueues_init(ndev);
+	if (ret)
+		return ret;
+
+	ret = neptune_queues_init(ndev);
+	if (ret)
+		return ret;
+
+	ret = neptune_watchdog_init(ndev);
+	if (ret)
+		return ret;
+
+	ret = neptune_dump_init(ndev);
+	if (ret)
+		return ret;
+
+	ret = neptune_sched_init(ndev);
+	if (ret)
+		return ret;
+
+	ret = neptune_window_init(ndev);
+	if (ret)
+		return ret;
+
+	return drmm_add_action(drm, neptune_finish_background_work, NULL);
+}
+
+/* Removing the VGA console writes to the legacy ports, which another card may be decoding. */
+static int neptune_claim_vga(struct pci_dev *pdev)
+{
+	const unsigned int legacy = VGA_RSRC_LEGACY_IO | VGA_RSRC_LEGACY_MEM;
+	int ret;
+
+	ret = vga_get_interruptible(pdev, legacy);
+	if (ret)
+		return ret;
+
+	ret = aperture_remove_conflicting_pci_devices(pdev, KBUILD_MODNAME);
+	vga_put(pdev, legacy);
+
+	return ret;
 }
 
 static int neptune_claim_parent(struct device *parent)
@@ -194,7 +259,7 @@ static int neptune_claim_parent(struct device *parent)
 					   UINT_MAX));
 
 	if (dev_is_pci(parent) && to_pci_dev(parent)->class >> 8 == PCI_CLASS_DISPLAY_VGA)
-		return aperture_remove_conflicting_pci_devices(to_pci_dev(parent), KBUILD_MODNAME);
+		return neptune_claim_vga(to_pci_dev(parent));
 
 	return 0;
 }
@@ -206,24 +271,26 @@ static void neptune_halt(struct neptune_device *ndev, int error)
 	neptune_kms_flush_hotplug(ndev);
 }
 
-/*
- * The DRM core only offers to tie a device that it embeds to its parent's
- * binding. The parent's driver is the virtio transport, which outlasts this one.
- */
-static struct neptune_device *neptune_device_alloc(struct device *parent)
+/* Starts the device, and sets up the parts that depend on what the host says. */
+static int neptune_host_init(struct neptune_device *ndev)
 {
-	void *group = devres_open_group(parent, NULL, GFP_KERNEL);
-	struct neptune_device *ndev;
+	int ret;
 
-	if (!group)
-		return ERR_PTR(-ENOMEM);
+	ret = neptune_device_start(ndev);
+	if (ret)
+		return ret;
 
-	ndev = devm_drm_dev_alloc(parent, &neptune_drm_driver, struct neptune_device, drm);
-	if (!IS_ERR(ndev))
-		drm_dev_get(&ndev->drm);
-	devres_release_group(parent, group);
+	ret = neptune_capsets_init(ndev);
+	if (ret)
+		return ret;
 
-	return ndev;
+	ret = neptune_formats_init(ndev);
+	if (ret)
+		return ret;
+
+	ndev->control->kicker.prompt_fences = ndev->formats->flags & VIRTIO_NEPTUNE_F_PROMPT_FENCES;
+
+	return neptune_kms_init(ndev);
 }
 
 static int neptune_probe(struct virtio_device *vdev)
@@ -237,7 +304,9 @@ static int neptune_probe(struct virtio_device *vdev)
 	    !virtio_has_feature(vdev, VIRTIO_F_VERSION_1))
 		return -ENODEV;
 
-	ndev = neptune_device_alloc(parent);
+	/* Not managed: the parent stays bound to its virtio transport when this driver goes. */
+	ndev = __drm_dev_alloc(parent, &neptune_drm_driver, sizeof(*ndev),
+			       offsetof(struct neptune_device, drm));
 	if (IS_ERR(ndev))
 		return PTR_ERR(ndev);
 
@@ -245,19 +314,19 @@ static int neptune_probe(struct virtio_device *vdev)
 	vdev->priv = ndev;
 	neptune_read_config(ndev);
 
-	ret = neptune_core_init(ndev) ?: neptune_claim_parent(parent);
+	ret = neptune_core_init(ndev);
 	if (ret)
 		goto err_put;
 
-	ret = neptune_device_start(ndev) ?:
-	      neptune_capsets_init(ndev) ?:
-	      neptune_formats_init(ndev);
+	ret = neptune_claim_parent(parent);
+	if (ret)
+		goto err_put;
+
+	ret = neptune_host_init(ndev);
 	if (ret)
 		goto err_halt;
 
-	ndev->control->prompt_fences = ndev->formats->flags & VIRTIO_NEPTUNE_F_PROMPT_FENCES;
-
-	ret = neptune_kms_init(ndev) ?: drm_dev_register(&ndev->drm, 0);
+	ret = drm_dev_register(&ndev->drm, 0);
 	if (ret)
 		goto err_halt;
 
@@ -279,13 +348,14 @@ static void neptune_remove(struct virtio_device *vdev)
 {
 	struct neptune_device *ndev = vdev->priv;
 
-	/* First, so that nothing below waits for the host or for a fence. */
+	/* This fails all requests and fences. Without it, the rest could wait for a dead host. */
 	neptune_halt(ndev, -ENODEV);
 
 	drm_dev_unplug(&ndev->drm);
 	if (ndev->kms)
 		drm_atomic_helper_shutdown(&ndev->drm);
 
+	WRITE_ONCE(neptune_next_resource_id, ndev->next_resource_id);
 	drm_dev_put(&ndev->drm);
 }
 
@@ -302,9 +372,13 @@ static void neptune_config_changed(struct virtio_device *vdev)
 static int neptune_restore(struct virtio_device *vdev)
 {
 	struct neptune_device *ndev = vdev->priv;
+	int ret;
 
-	return neptune_device_start(ndev) ?:
-	       (ndev->kms ? drm_mode_config_helper_resume(&ndev->drm) : 0);
+	ret = neptune_device_start(ndev);
+	if (ret || !ndev->kms)
+		return ret;
+
+	return drm_mode_config_helper_resume(&ndev->drm);
 }
 
 static int neptune_freeze(struct virtio_device *vdev)
@@ -351,14 +425,24 @@ static struct virtio_driver neptune_virtio_driver = {
 
 static int __init neptune_init(void)
 {
-	return neptune_formats_module_init() ?: register_virtio_driver(&neptune_virtio_driver);
+	int ret;
+
+	ret = neptune_compat_init();
+	if (ret)
+		return ret;
+
+	ret = neptune_formats_module_init();
+	if (ret)
+		return ret;
+
+	return register_virtio_driver(&neptune_virtio_driver);
 }
 module_init(neptune_init);
 
 static void __exit neptune_exit(void)
 {
 	unregister_virtio_driver(&neptune_virtio_driver);
-	/* For readers of fence ops that were detached just now. */
+	/* A reader may have fetched a fence's ops just before it signalled, and still call them. */
 	synchronize_rcu();
 }
 module_exit(neptune_exit);

@@ -6,16 +6,30 @@
 #include <linux/utsname.h>
 #include <linux/vmalloc.h>
 
+#include <drm/drm_managed.h>
 #include <drm/drm_print.h>
 
-#include "neptune_context.h"
-#include "neptune_device.h"
+#include "core/neptune_device.h"
+#include "exec/neptune_context.h"
+#include "exec/neptune_sched.h"
+#include "transport/neptune_queue.h"
 #include "neptune_dump.h"
-#include "neptune_job.h"
-#include "neptune_queue.h"
 
-#define DUMP_SIZE	SZ_64K
-#define DUMP_MAX_DEPS	8
+#define DUMP_SIZE	(SZ_32K - SZ_256)
+
+/**
+ * struct neptune_dump - The report of a hang, on its way to devcoredump
+ * @ndev: The device.
+ * @work: Hands it over, which allocates. While that is queued or running, @text is in use.
+ * @size: Bytes in @text.
+ * @text: The report.
+ */
+struct neptune_dump {
+	struct neptune_device *ndev;
+	struct work_struct work;
+	size_t size;
+	char text[DUMP_SIZE];
+};
 
 static const char *const neptune_state_names[] = {
 	[DRM_NEPTUNE_CTX_HEALTHY] = "healthy",
@@ -24,72 +38,18 @@ static const char *const neptune_state_names[] = {
 	[DRM_NEPTUNE_CTX_LOST] = "lost",
 };
 
-static bool neptune_dep_is_met(struct neptune_dep *dep)
-{
-	if (dep->until_sent)
-		return list_empty(&dep->follow_link);
-
-	/* Asking the fence itself could signal it, under the scheduler's lock. */
-	return test_bit(DMA_FENCE_FLAG_SIGNALED_BIT, &dep->fence->flags);
-}
-
-static void neptune_dump_obstacle(struct neptune_job *job, struct drm_printer *p)
-{
-	unsigned int i, shown = 0;
-
-	drm_printf(p, "    job %llu waits for", job->step.serial);
-
-	if (!job->unmet)
-		drm_puts(p, list_empty(&job->ring->wake_link) ? " an earlier job of its context" :
-								 " a queue slot");
-
-	for (i = 0; i < job->num_deps && shown < DUMP_MAX_DEPS; i++) {
-		struct neptune_dep *dep = &job->deps[i];
-
-		if (neptune_dep_is_met(dep))
-			continue;
-
-		drm_printf(p, " fence %llu:%llu%s", dep->fence->context, dep->fence->seqno,
-			   dep->until_sent ? " to be sent" : "");
-		shown++;
-	}
-
-	drm_puts(p, "\n");
-}
-
-static void neptune_dump_ring(struct neptune_ring *ring, struct drm_printer *p)
-{
-	if (!ring->last_queued && list_empty(&ring->waiting))
-		return;
-
-	drm_printf(p, "  ring %d: timeline %llu queued %llu sent %llu signalled %llu\n",
-		   ring->index, ring->fence_context, ring->last_queued, ring->last_sent,
-		   ring->last_signalled);
-
-	if (!list_empty(&ring->running))
-		drm_printf(p, "    job %llu waits for the host, stalled %u ms\n",
-			   neptune_first_job(&ring->running)->step.serial,
-			   ring->progressed ? 0 : ring->stalled_ms);
-	if (!list_empty(&ring->waiting))
-		neptune_dump_obstacle(neptune_first_job(&ring->waiting), p);
-}
-
 static void neptune_dump_context(struct neptune_context *ctx, struct drm_printer *p)
 {
-	int i;
+	struct neptune_entity_status status = neptune_entity_status(&ctx->entity);
+	const char *name = ctx->params.name;
 
-	guard(spinlock_irq)(&ctx->ndev->sched->lock);
-
-	if (!ctx->created)
+	if (!neptune_context_is_created(ctx))
 		return;
 
-	drm_printf(p, "context %u \"%*pE\": capset %u, %s, %u jobs, %u fence slots\n", ctx->id,
-		   (int)strlen(ctx->params.name), ctx->params.name, ctx->params.capset,
-		   neptune_state_names[ctx->state], ctx->num_jobs,
-		   neptune_slots_fenced(&ctx->slots));
-
-	neptune_for_each_ring(ctx, i)
-		neptune_dump_ring(neptune_context_ring(ctx, i), p);
+	drm_printf(p, "context %u \"%*pE\": capset %u, %s, %u jobs, %u fence slots\n",
+		   ctx->entity.id, (int)strlen(name), name, ctx->params.capset,
+		   neptune_state_names[status.state], status.num_jobs, status.num_fences);
+	neptune_sched_print_rings(&ctx->entity, p);
 }
 
 void neptune_dump_contexts(struct neptune_device *ndev, struct drm_printer *p)
@@ -104,23 +64,48 @@ void neptune_dump_contexts(struct neptune_device *ndev, struct drm_printer *p)
 		neptune_dump_context(ctx, p);
 }
 
-/* Fences wait for this, so it must not wait for memory. */
-void neptune_dump_hang(struct neptune_context *ctx, int ring, unsigned int stalled_ms)
+static void neptune_dump_work(struct work_struct *work)
 {
-	const gfp_t gfp = GFP_NOWAIT | __GFP_NOWARN;
-	struct drm_print_iterator text = { .remain = DUMP_SIZE };
-	struct drm_printer p = drm_coredump_printer(&text);
-	struct neptune_queue *q = ctx->ndev->control;
+	struct neptune_dump *dump = container_of(work, struct neptune_dump, work);
+	void *copy = vmalloc(dump->size);
 
-	text.data = __vmalloc(DUMP_SIZE, gfp);
-	if (!text.data)
+	if (!copy)
 		return;
 
-	drm_printf(&p, "neptune: ring %d of context %u timed out after %u ms\n", ring, ctx->id,
-		   stalled_ms);
+	memcpy(copy, dump->text, dump->size);
+	dev_coredumpv(dump->ndev->drm.dev, copy, dump->size, GFP_KERNEL);
+}
+
+/* For the watchdog. Fences wait for this, so it allocates nothing. */
+void neptune_dump_hang(struct neptune_context *ctx, int ring, unsigned int stalled_ms)
+{
+	struct neptune_dump *dump = ctx->entity.ndev->dump;
+	struct drm_print_iterator text = { .data = dump->text, .remain = DUMP_SIZE };
+	struct drm_printer p = drm_coredump_printer(&text);
+	struct neptune_queue *q = ctx->entity.ndev->control;
+
+	/* devcoredump keeps only the first of several anyway. */
+	if (work_busy(&dump->work))
+		return;
+
+	drm_printf(&p, "neptune: ring %d of context %u timed out after %u ms\n", ring,
+		   ctx->entity.id, stalled_ms);
 	drm_printf(&p, "kernel: %s\n", init_utsname()->release);
 	drm_printf(&p, "slots: %u of %u used\n", READ_ONCE(q->num_in_flight), q->slots);
 	neptune_dump_context(ctx, &p);
 
-	dev_coredumpv(ctx->ndev->drm.dev, text.data, DUMP_SIZE - text.remain, gfp);
+	dump->size = DUMP_SIZE - text.remain;
+	queue_work(ctx->entity.ndev->wq, &dump->work);
+}
+
+int neptune_dump_init(struct neptune_device *ndev)
+{
+	ndev->dump = drmm_kzalloc(&ndev->drm, sizeof(*ndev->dump), GFP_KERNEL);
+	if (!ndev->dump)
+		return -ENOMEM;
+
+	ndev->dump->ndev = ndev;
+	INIT_WORK(&ndev->dump->work, neptune_dump_work);
+
+	return 0;
 }

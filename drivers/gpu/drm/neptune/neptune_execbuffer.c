@@ -8,17 +8,13 @@
 #include <linux/sync_file.h>
 #include <linux/uaccess.h>
 
-#include "neptune_bo.h"
-#include "neptune_context.h"
-#include "neptune_device.h"
-#include "neptune_execbuffer.h"
-#include "neptune_job.h"
-#include "neptune_limits.h"
-#include "neptune_queue.h"
-#include "neptune_submit.h"
-
-/* These callers expect a full queue to slow them down, and treat any errno as fatal. */
-#define EXECBUFFER_ROOM_TIMEOUT	msecs_to_jiffies(200)
+#include "core/neptune_device.h"
+#include "exec/neptune_context.h"
+#include "exec/neptune_job.h"
+#include "exec/neptune_submit.h"
+#include "memory/neptune_bo.h"
+#include "transport/neptune_queue.h"
+#include "neptune_virtgpu.h"
 
 /**
  * struct neptune_fence_event - The DRM event of a polled ring's fence
@@ -30,53 +26,30 @@ struct neptune_fence_event {
 	struct drm_event event;
 };
 
-/* Only a hint: the scheduler decides, under its lock. */
-static bool neptune_context_is_crowded(struct neptune_context *ctx, u32 size)
-{
-	return READ_ONCE(ctx->num_jobs) >= NEPTUNE_MAX_QUEUED_JOBS / 2 ||
-	       READ_ONCE(ctx->num_bytes) + size >= NEPTUNE_MAX_QUEUED_BYTES / 2;
-}
-
-static struct neptune_job *neptune_execbuffer_add_job(struct neptune_submit *submit, int ring,
-						      bool fenced, u64 commands, u32 size,
-						      u32 num_bos)
-{
-	struct neptune_context *ctx = submit->ctx;
-	struct neptune_job *job;
-	int ret;
-
-	job = neptune_submit_add_job(submit, ring, fenced, commands, size, num_bos);
-	if (IS_ERR(job))
-		return job;
-
-	job->ordered = true;
-	if (!neptune_context_is_crowded(ctx, size))
-		return job;
-
-	ret = neptune_sched_wait_room(ctx, size, EXECBUFFER_ROOM_TIMEOUT);
-
-	return ret ? ERR_PTR(ret) : job;
-}
-
 static int neptune_execbuffer_read_bos(struct neptune_submit *submit, struct neptune_job *job,
 				       const struct drm_virtgpu_execbuffer *args)
 {
 	const u32 __user *handles = u64_to_user_ptr(args->bo_handles);
 	u32 i, handle;
-	int ret = 0;
+	int ret;
 
-	for (i = 0; !ret && i < args->num_bo_handles; i++)
-		ret = get_user(handle, &handles[i]) ?:
-		      neptune_submit_add_bo(submit, job, handle, DRM_NEPTUNE_ACCESS_WRITE);
+	for (i = 0; i < args->num_bo_handles; i++) {
+		if (get_user(handle, &handles[i]))
+			return -EFAULT;
 
-	return ret;
+		ret = neptune_submit_add_bo(submit, job, handle, DRM_NEPTUNE_ACCESS_WRITE);
+		if (ret)
+			return ret;
+	}
+
+	return 0;
 }
 
 static int neptune_execbuffer_read_syncs(struct neptune_submit *submit, struct neptune_job *job,
 					 u64 array, u32 count, u32 stride, bool out)
 {
 	u32 i, allowed = out ? 0 : VIRTGPU_EXECBUF_SYNCOBJ_RESET;
-	int ret = neptune_submit_check_syncs(submit, count);
+	int ret = count ? neptune_submit_check_syncs(submit, count) : 0;
 
 	for (i = 0; !ret && i < count; i++) {
 		struct drm_virtgpu_execbuffer_syncobj sync = {};
@@ -86,7 +59,7 @@ static int neptune_execbuffer_read_syncs(struct neptune_submit *submit, struct n
 				   min_t(size_t, stride, sizeof(sync))))
 			return -EFAULT;
 		if (sync.flags & ~allowed)
-			return -EINVAL;
+			return neptune_submit_refuse(submit, EINVAL, "bad syncobj flags\n");
 		if (sync.flags)
 			kind = NEPTUNE_SYNC_WAIT_AND_RESET;
 
@@ -102,7 +75,7 @@ static int neptune_execbuffer_add_in_fence(struct neptune_job *job, int fd)
 	int ret;
 
 	if (!fence)
-		return -EINVAL;
+		return neptune_refuse(&job->ndev->drm, EINVAL, "fd %d is no sync file\n", fd);
 
 	ret = neptune_job_add_dep(job, fence, false);
 	dma_fence_put(fence);
@@ -133,21 +106,27 @@ static int neptune_execbuffer_add_event(struct neptune_job *job, struct drm_file
 static int neptune_execbuffer_describe(struct neptune_submit *submit, int ring,
 				       const struct drm_virtgpu_execbuffer *args)
 {
-	bool polled = ring != NEPTUNE_RINGLESS && (submit->ctx->params.poll_rings & BIT_ULL(ring));
+	bool polled = neptune_entity_polls(&submit->ctx->entity, ring);
 	bool fenced = polled || submit->wants_sync_file || args->num_bo_handles ||
 		      args->num_out_syncobjs;
 	struct neptune_job *job;
 	int ret;
 
-	job = neptune_execbuffer_add_job(submit, ring, fenced, args->command, args->size,
-					 args->num_bo_handles);
+	job = neptune_submit_add_job(submit, ring, fenced, args->command, args->size,
+				     args->num_bo_handles);
 	if (IS_ERR(job))
 		return PTR_ERR(job);
 
-	ret = neptune_execbuffer_read_bos(submit, job, args) ?:
-	      neptune_execbuffer_read_syncs(submit, job, args->in_syncobjs, args->num_in_syncobjs,
-					    args->syncobj_stride, false) ?:
-	      neptune_execbuffer_read_syncs(submit, job, args->out_syncobjs, args->num_out_syncobjs,
+	ret = neptune_execbuffer_read_bos(submit, job, args);
+	if (ret)
+		return ret;
+
+	ret = neptune_execbuffer_read_syncs(submit, job, args->in_syncobjs, args->num_in_syncobjs,
+					    args->syncobj_stride, false);
+	if (ret)
+		return ret;
+
+	ret = neptune_execbuffer_read_syncs(submit, job, args->out_syncobjs, args->num_out_syncobjs,
 					    args->syncobj_stride, true);
 	if (!ret && (args->flags & VIRTGPU_EXECBUF_FENCE_FD_IN))
 		ret = neptune_execbuffer_add_in_fence(job, args->fence_fd);
@@ -166,7 +145,7 @@ static int neptune_execbuffer_commit(struct neptune_submit *submit, s32 *fence_f
 
 	fd = get_unused_fd_flags(O_CLOEXEC);
 	if (fd < 0)
-		return fd;
+		return neptune_submit_refuse(submit, -fd, "no descriptor for the sync file\n");
 
 	ret = neptune_submit_commit(submit);
 	if (ret) {
@@ -188,14 +167,14 @@ int neptune_virtgpu_execbuffer(struct drm_device *drm, void *data, struct drm_fi
 	int ring = NEPTUNE_RINGLESS;
 	int ret;
 
-	if (!ctx->ndev->has_3d)
-		return -ENOSYS;
+	if (!to_neptune(drm)->has_3d)
+		return neptune_refuse(drm, ENOSYS, "the host has no 3D\n");
 	if (args->flags & ~VIRTGPU_EXECBUF_FLAGS)
-		return -EINVAL;
+		return neptune_refuse(drm, EINVAL, "unknown flags in %#x\n", args->flags);
 
 	if (args->flags & VIRTGPU_EXECBUF_RING_IDX) {
 		if (!neptune_context_is_created(ctx) || args->ring_idx >= ctx->params.num_rings)
-			return -EINVAL;
+			return neptune_refuse(drm, EINVAL, "no ring %u\n", args->ring_idx);
 		ring = args->ring_idx;
 	}
 
@@ -203,10 +182,11 @@ int neptune_virtgpu_execbuffer(struct drm_device *drm, void *data, struct drm_fi
 	if (ret)
 		return ret;
 
-	neptune_submit_init(&submit, file);
+	neptune_submit_init(&submit, file, true);
 	submit.wants_sync_file = args->flags & VIRTGPU_EXECBUF_FENCE_FD_OUT;
-	ret = neptune_execbuffer_describe(&submit, ring, args) ?:
-	      neptune_execbuffer_commit(&submit, &args->fence_fd);
+	ret = neptune_execbuffer_describe(&submit, ring, args);
+	if (!ret)
+		ret = neptune_execbuffer_commit(&submit, &args->fence_fd);
 	neptune_submit_fini(&submit);
 
 	return ret;
@@ -220,16 +200,17 @@ static int neptune_execbuffer_on_bo(struct drm_file *file, struct neptune_bo *bo
 	struct neptune_job *job;
 	int ret;
 
-	neptune_submit_init(&submit, file);
+	neptune_submit_init(&submit, file, true);
 
-	job = neptune_execbuffer_add_job(&submit, NEPTUNE_RINGLESS, true, 0, 0, 1);
+	job = neptune_submit_add_job(&submit, NEPTUNE_RINGLESS, true, 0, 0, 1);
 	ret = PTR_ERR_OR_ZERO(job);
 	if (!ret) {
 		neptune_job_use_bo(job, neptune_bo_get(bo), DRM_NEPTUNE_ACCESS_WRITE);
 		if (transfer) {
 			job->fence_only = false;
 			job->reads_back = !transfer->to_host;
-			neptune_cmd_transfer_3d(&job->req, submit.ctx->id, bo->res.id, transfer);
+			neptune_cmd_transfer_3d(&job->req, submit.ctx->entity.id, bo->res.id,
+						transfer);
 		}
 		ret = neptune_submit_commit(&submit);
 	}
@@ -255,7 +236,7 @@ static int neptune_transfer_2d(struct neptune_bo *bo, const struct neptune_trans
 	int ret;
 
 	if ((u64)box->x + box->w > INT_MAX || (u64)box->y + box->h > INT_MAX)
-		return -EINVAL;
+		return neptune_refuse(&ndev->drm, EINVAL, "the box overflows\n");
 
 	ret = neptune_queue_throttle(ndev->control);
 	if (ret)
@@ -280,22 +261,23 @@ static int neptune_transfer(struct drm_file *file, u32 handle,
 {
 	struct neptune_bo *bo __free(neptune_bo) = neptune_bo_lookup(file, handle);
 	struct neptune_context *ctx = neptune_file_context(file);
-	bool has_3d = ctx->ndev->has_3d;
+	struct drm_device *drm = file->minor->dev;
+	bool has_3d = to_neptune(drm)->has_3d;
 	int ret;
 
 	if (!bo)
 		return -ENOENT;
-	/* The host has no copy of a plain guest blob. */
 	if (!bo->res.id || neptune_resource_blob_memory(&bo->res) == VIRTIO_GPU_BLOB_MEM_GUEST)
-		return -EINVAL;
+		return neptune_refuse(drm, EINVAL, "the host has no copy of this buffer\n");
 	if (has_3d && !neptune_resource_is_host_object(&bo->res) &&
 	    (transfer->stride || transfer->layer_stride))
-		return -EINVAL;
-	if (!READ_ONCE(bo->res.on_host))
-		return -EIO;
+		return neptune_refuse(drm, EINVAL, "only a blob takes a stride\n");
+	if (!READ_ONCE(bo->res.on_host) || READ_ONCE(bo->res.backing_error))
+		return neptune_refuse(drm, EIO,
+				      "the host has lost the buffer or refused its pages\n");
 
 	/* Bounce buffers are synced whole, which would undo a read-back under way. */
-	if (ctx->ndev->uses_dma_api && bo->res.backing) {
+	if (ctx->entity.ndev->uses_dma_api && bo->res.backing) {
 		ret = READ_ONCE(bo->read_back) ?
 		      neptune_bo_wait(bo, DMA_RESV_USAGE_WRITE, MAX_SCHEDULE_TIMEOUT) : 0;
 		if (ret)
@@ -305,10 +287,15 @@ static int neptune_transfer(struct drm_file *file, u32 handle,
 		neptune_resource_sync(&bo->res, true);
 	}
 
+	atomic64_set(&bo->res.frame, 0);
 	if (!has_3d)
 		return neptune_transfer_2d(bo, transfer);
 
-	return neptune_context_ensure(ctx) ?: neptune_execbuffer_on_bo(file, bo, transfer);
+	ret = neptune_context_ensure(ctx);
+	if (ret)
+		return ret;
+
+	return neptune_execbuffer_on_bo(file, bo, transfer);
 }
 
 /* The two directions have a structure each, with the same fields. */
@@ -333,7 +320,7 @@ int neptune_virtgpu_transfer_from_host(struct drm_device *drm, void *data, struc
 	struct drm_virtgpu_3d_transfer_from_host *args = data;
 
 	if (!to_neptune(drm)->has_3d)
-		return -ENOSYS;
+		return neptune_refuse(drm, ENOSYS, "the host has no 3D\n");
 
 	return neptune_transfer(file, args->bo_handle, NEPTUNE_TRANSFER(args, false));
 }

@@ -4,6 +4,7 @@
 
 #include <drm/drm_ioctl.h>
 
+drm_ioctl_t neptune_ioctl_dev_query;
 drm_ioctl_t neptune_ioctl_ctx_create;
 drm_ioctl_t neptune_ioctl_ctx_get_state;
 drm_ioctl_t neptune_ioctl_bo_create;

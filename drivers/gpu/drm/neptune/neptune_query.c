@@ -3,12 +3,13 @@
 
 #include <linux/uaccess.h>
 
-#include "neptune_capset.h"
-#include "neptune_device.h"
-#include "neptune_format.h"
-#include "neptune_limits.h"
-#include "neptune_query.h"
-#include "neptune_window.h"
+#include "core/neptune_device.h"
+#include "core/neptune_limits.h"
+#include "core/neptune_log.h"
+#include "formats/neptune_format.h"
+#include "memory/neptune_window.h"
+#include "transport/neptune_capset.h"
+#include "neptune_ioctl.h"
 
 static int neptune_query_answer(struct drm_neptune_dev_query *args, const void *answer, u32 size)
 {
@@ -60,10 +61,10 @@ static int neptune_query_limits(struct drm_neptune_dev_query *args)
 		.max_submit_jobs = NEPTUNE_MAX_SUBMIT_JOBS,
 		.max_submit_bos = NEPTUNE_MAX_SUBMIT_BOS,
 		.max_submit_syncs = NEPTUNE_MAX_SUBMIT_SYNCS,
-		.max_bos = READ_ONCE(neptune_max_buffers),
+		.max_bos = neptune_limit(&neptune_max_buffers),
 		.max_rings = NEPTUNE_MAX_RINGS,
 		.max_modifiers = NEPTUNE_MAX_MODIFIERS,
-		.job_timeout_ms = READ_ONCE(neptune_job_timeout_ms),
+		.job_timeout_ms = neptune_limit(&neptune_job_timeout_ms),
 	};
 
 	return neptune_query_answer(args, &limits, sizeof(limits));
@@ -89,9 +90,11 @@ int neptune_ioctl_dev_query(struct drm_device *drm, void *data, struct drm_file 
 		neptune_window_usage(ndev, &window);
 		return neptune_query_answer(args, &window, sizeof(window));
 	case DRM_NEPTUNE_QUERY_FORMATS:
-		return neptune_query_answer(args, formats->pairs, !formats->explicit ? 0 :
+		if (!formats->explicit)
+			return neptune_query_answer(args, formats->pairs, 0);
+		return neptune_query_answer(args, formats->pairs,
 					    formats->count * sizeof(*formats->pairs));
 	default:
-		return -EINVAL;
+		return neptune_refuse(drm, EINVAL, "unknown query %u\n", args->type);
 	}
 }

@@ -7,5 +7,6 @@ struct neptune_device;
 int neptune_device_start(struct neptune_device *ndev);
 void neptune_device_stop(struct neptune_device *ndev, int error);
 int neptune_device_reset(struct neptune_device *ndev, const char *reason);
+void neptune_device_replace_kept(struct neptune_device *ndev);
 
 #endif

@@ -7,14 +7,14 @@
 #include <linux/nospec.h>
 #include <linux/uaccess.h>
 
-#include "neptune_bo.h"
-#include "neptune_capset.h"
-#include "neptune_compat.h"
-#include "neptune_context.h"
-#include "neptune_device.h"
-#include "neptune_execbuffer.h"
-#include "neptune_limits.h"
-#include "neptune_sched.h"
+#include "compat/neptune_compat.h"
+#include "core/neptune_device.h"
+#include "core/neptune_limits.h"
+#include "core/neptune_log.h"
+#include "exec/neptune_context.h"
+#include "exec/neptune_sched.h"
+#include "memory/neptune_bo.h"
+#include "transport/neptune_capset.h"
 #include "neptune_virtgpu.h"
 
 #define VIRTGPU_WAIT_TIMEOUT	(15 * HZ)
@@ -31,8 +31,14 @@
 int neptune_virtgpu_map(struct drm_device *drm, void *data, struct drm_file *file)
 {
 	struct drm_virtgpu_map *args = data;
+	int ret;
 
-	return drm_gem_dumb_map_offset(file, drm, args->handle, &args->offset);
+	ret = drm_gem_dumb_map_offset(file, drm, args->handle, &args->offset);
+	if (ret)
+		return neptune_refuse(drm, -ret, "handle %u is unknown or imported\n",
+				      args->handle);
+
+	return 0;
 }
 
 static u32 neptune_virtgpu_capset_mask(const struct neptune_capsets *capsets)
@@ -63,9 +69,9 @@ int neptune_virtgpu_getparam(struct drm_device *drm, void *data, struct drm_file
 	};
 
 	if (!args->param || args->param >= ARRAY_SIZE(values))
-		return -EINVAL;
+		return neptune_refuse(drm, EINVAL, "unknown parameter %llu\n", args->param);
 	if (args->param == VIRTGPU_PARAM_BLOB_ALIGNMENT && !ndev->host_blob_alignment)
-		return -ENOENT;
+		return neptune_refuse(drm, ENOENT, "the host names no blob alignment\n");
 
 	/* Four bytes, though callers pass a 64-bit variable as often as not. */
 	return put_user(values[array_index_nospec(args->param, ARRAY_SIZE(values))],
@@ -76,9 +82,12 @@ static int neptune_virtgpu_create(struct drm_file *file, struct neptune_bo_args 
 				  u32 *bo_handle, u32 *res_handle)
 {
 	struct neptune_context *ctx = neptune_file_context(file);
-	struct neptune_bo *bo __free(neptune_bo) = neptune_bo_create(ctx->ndev, ctx->quota, args);
+	struct neptune_bo *bo __free(neptune_bo) = NULL;
 	int ret;
 
+	args->quota = ctx->quota;
+	args->max_buffers = neptune_virtgpu_max_buffers();
+	bo = neptune_bo_create(ctx->entity.ndev, args);
 	if (IS_ERR(bo))
 		return PTR_ERR(bo);
 
@@ -118,40 +127,51 @@ int neptune_virtgpu_resource_create(struct drm_device *drm, void *data, struct d
 			.flags = args->flags,
 		},
 	};
-	int ret = 0;
+	int ret;
 
-	if (has_3d)
+	if (has_3d) {
 		ret = neptune_context_ensure(neptune_file_context(file));
-	else if (args->target != VIRGL_TARGET_2D || args->depth > 1 || args->array_size > 1 ||
-		 args->last_level > 1 || args->nr_samples > 1)
-		ret = -EINVAL;
+		if (ret)
+			return ret;
+	} else if (args->target != VIRGL_TARGET_2D || args->depth > 1 || args->array_size > 1 ||
+		   args->last_level > 1 || args->nr_samples > 1) {
+		return neptune_refuse(drm, EINVAL, "the host has only plain 2D resources\n");
+	}
 
-	return ret ?: neptune_virtgpu_create(file, &bo, &args->bo_handle, &args->res_handle);
+	return neptune_virtgpu_create(file, &bo, &args->bo_handle, &args->res_handle);
 }
 
-static bool neptune_virtgpu_blob_is_valid(struct neptune_device *ndev,
-					  const struct drm_virtgpu_resource_create_blob *args)
+/* Returns what is wrong with the arguments, or NULL. */
+static const char *neptune_virtgpu_check_blob(struct neptune_device *ndev,
+					      const struct drm_virtgpu_resource_create_blob *args)
 {
-	if (!ndev->has_blob || !args->size || (args->blob_flags & ~VIRTGPU_BLOB_FLAGS))
-		return false;
+	if (!ndev->has_blob)
+		return "the host has no blobs";
+	if (!args->size)
+		return "the size is 0";
+	if (args->blob_flags & ~VIRTGPU_BLOB_FLAGS)
+		return "unknown flags";
 	if ((args->blob_flags & VIRTGPU_BLOB_FLAG_USE_CROSS_DEVICE) && !ndev->has_uuid)
-		return false;
+		return "the host has no UUIDs";
 
 	switch (args->blob_mem) {
 	case VIRTGPU_BLOB_MEM_GUEST:
-		return !args->blob_id && !args->cmd_size;
+		return args->blob_id || args->cmd_size ? "guest pages take no id or command" : NULL;
 	case VIRTGPU_BLOB_MEM_HOST3D:
 		if ((args->blob_flags & VIRTGPU_BLOB_FLAG_USE_MAPPABLE) && !ndev->window)
-			return false;
+			return "the host has no memory window";
 		fallthrough;
 	case VIRTGPU_BLOB_MEM_HOST3D_GUEST:
-		return ndev->has_3d && IS_ALIGNED(args->cmd_size, sizeof(u32));
+		if (!ndev->has_3d)
+			return "the host has no 3D";
+		if (!IS_ALIGNED(args->cmd_size, sizeof(u32)))
+			return "the command is not whole words";
+		return NULL;
 	default:
-		return false;
+		return "unknown memory";
 	}
 }
 
-/* No blob is mapped before it has to be, so the hint to defer that is always obeyed. */
 int neptune_virtgpu_resource_create_blob(struct drm_device *drm, void *data, struct drm_file *file)
 {
 	struct neptune_context *ctx = neptune_file_context(file);
@@ -165,23 +185,27 @@ int neptune_virtgpu_resource_create_blob(struct drm_device *drm, void *data, str
 		.desc.blob.flags = args->blob_flags,
 		.command = u64_to_user_ptr(args->cmd),
 		.command_size = args->cmd_size,
+		.map_later = neptune_blob_hints_defer_mapping(args),
 	};
+	const char *fault = neptune_virtgpu_check_blob(to_neptune(drm), args);
 	int ret = 0;
 
-	if (!neptune_virtgpu_blob_is_valid(ctx->ndev, args))
-		return -EINVAL;
+	if (fault)
+		return neptune_refuse(drm, EINVAL, "%s\n", fault);
 	if (args->blob_mem != VIRTGPU_BLOB_MEM_HOST3D)
 		bo.flags |= DRM_NEPTUNE_BO_MAPPABLE;
 
-	if (ctx->ndev->has_3d)
+	if (ctx->entity.ndev->has_3d)
 		ret = neptune_context_ensure(ctx);
 	/* The object behind such a blob may come from a job that still waits in the guest. */
 	if (!ret && (args->blob_id || args->cmd_size))
-		ret = neptune_sched_wait_sent(ctx);
+		ret = neptune_sched_wait_sent(&ctx->entity);
 	if (!ret && args->blob_mem != VIRTGPU_BLOB_MEM_GUEST)
 		ret = neptune_context_own_blob(ctx, &bo.desc);
+	if (ret)
+		return ret;
 
-	return ret ?: neptune_virtgpu_create(file, &bo, &args->bo_handle, &args->res_handle);
+	return neptune_virtgpu_create(file, &bo, &args->bo_handle, &args->res_handle);
 }
 
 int neptune_virtgpu_resource_info(struct drm_device *drm, void *data, struct drm_file *file)
@@ -217,22 +241,26 @@ int neptune_virtgpu_wait(struct drm_device *drm, void *data, struct drm_file *fi
 int neptune_virtgpu_get_caps(struct drm_device *drm, void *data, struct drm_file *file)
 {
 	struct neptune_device *ndev = to_neptune(drm);
-	struct neptune_call *call __free(neptune_call) = NULL;
+	struct neptune_rpc *rpc __free(neptune_rpc) = NULL;
 	struct drm_virtgpu_get_caps *args = data;
 	const struct drm_neptune_capset *capset;
 
 	if (!ndev->capsets->count)
-		return -ENOSYS;
+		return neptune_refuse(drm, ENOSYS, "the host has no capsets\n");
+	if (!args->size)
+		return neptune_refuse(drm, EINVAL, "the size is 0\n");
 
 	capset = neptune_capset_find(ndev, args->cap_set_id);
-	if (!args->size || !capset || args->cap_set_ver > capset->max_version)
-		return -EINVAL;
+	if (!capset || args->cap_set_ver > capset->max_version)
+		return neptune_refuse(drm, EINVAL, "the host has no capset %u of version %u\n",
+				      args->cap_set_id, args->cap_set_ver);
 
-	call = neptune_capset_read(ndev, capset, args->cap_set_ver, VIRTGPU_CAPS_TIMEOUT);
-	if (IS_ERR(call))
-		return PTR_ERR(call) == -ETIMEDOUT ? -EBUSY : PTR_ERR(call);
+	rpc = neptune_capset_read(ndev, capset, args->cap_set_ver, VIRTGPU_CAPS_TIMEOUT);
+	if (IS_ERR(rpc))
+		return neptune_refuse(drm, PTR_ERR(rpc) == -ETIMEDOUT ? EBUSY : -PTR_ERR(rpc),
+				      "the host did not send the capset\n");
 
-	return copy_to_user(u64_to_user_ptr(args->addr), neptune_capset_data(call),
+	return copy_to_user(u64_to_user_ptr(args->addr), neptune_capset_data(rpc),
 			    min(args->size, capset->max_size)) ? -EFAULT : 0;
 }
 
@@ -244,10 +272,14 @@ static int neptune_virtgpu_set_param(struct neptune_device *ndev,
 	switch (param) {
 	case VIRTGPU_CONTEXT_PARAM_CAPSET_ID:
 		params->capset = value;
-		return neptune_capset_find(ndev, value) ? 0 : -EINVAL;
+		if (!neptune_capset_find(ndev, value))
+			return neptune_refuse(&ndev->drm, EINVAL, "no capset %llu\n", value);
+		return 0;
 	case VIRTGPU_CONTEXT_PARAM_NUM_RINGS:
 		params->num_rings = value;
-		return value <= NEPTUNE_MAX_RINGS ? 0 : -EINVAL;
+		if (value > NEPTUNE_MAX_RINGS)
+			return neptune_refuse(&ndev->drm, EINVAL, "too many rings\n");
+		return 0;
 	case VIRTGPU_CONTEXT_PARAM_POLL_RINGS_MASK:
 		params->poll_rings = value;
 		return 0;
@@ -256,7 +288,7 @@ static int neptune_virtgpu_set_param(struct neptune_device *ndev,
 					sizeof(params->name) - 1);
 		return min(ret, 0L);
 	default:
-		return -EINVAL;
+		return neptune_refuse(&ndev->drm, EINVAL, "unknown parameter %llu\n", param);
 	}
 }
 
@@ -265,30 +297,32 @@ int neptune_virtgpu_context_init(struct drm_device *drm, void *data, struct drm_
 	struct drm_virtgpu_context_set_param list[VIRTGPU_NUM_CTX_PARAMS];
 	struct neptune_context *ctx = neptune_file_context(file);
 	struct drm_virtgpu_context_init *args = data;
-	struct neptune_context_params params = {};
+	struct neptune_context_params params = { .virtgpu = true };
 	unsigned long seen = 0;
 	u32 i;
 	int ret;
 
-	if (!ctx->ndev->has_3d || !ctx->ndev->has_context_init ||
-	    args->num_params > ARRAY_SIZE(list))
-		return -EINVAL;
+	if (!to_neptune(drm)->has_3d || !to_neptune(drm)->has_context_init)
+		return neptune_refuse(drm, EINVAL, "the host has no contexts with a capset\n");
+	if (args->num_params > ARRAY_SIZE(list))
+		return neptune_refuse(drm, EINVAL, "too many parameters\n");
 	if (copy_from_user(list, u64_to_user_ptr(args->ctx_set_params),
 			   args->num_params * sizeof(*list)))
 		return -EFAULT;
 	if (neptune_context_is_created(ctx))
-		return -EEXIST;
+		return neptune_refuse(drm, EEXIST, "the file has a context\n");
 
 	for (i = 0; i < args->num_params; i++) {
-		ret = neptune_virtgpu_set_param(ctx->ndev, &params, list[i].param, list[i].value);
+		ret = neptune_virtgpu_set_param(to_neptune(drm), &params, list[i].param,
+						list[i].value);
 		if (ret)
 			return ret;
 		if (__test_and_set_bit(list[i].param, &seen))
-			return -EINVAL;
+			return neptune_refuse(drm, EINVAL, "a parameter is given twice\n");
 	}
 
 	if (fls64(params.poll_rings) > params.num_rings)
-		return -EINVAL;
+		return neptune_refuse(drm, EINVAL, "a polled ring does not exist\n");
 
 	return neptune_context_create(ctx, &params, false);
 }

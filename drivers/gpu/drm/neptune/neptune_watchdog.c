@@ -9,37 +9,29 @@
  */
 
 #include <linux/delay.h>
-#include <linux/moduleparam.h>
+#include <linux/dma-fence.h>
 #include <linux/virtio_config.h>
 
 #include <drm/drm_managed.h>
 #include <drm/drm_print.h>
 
-#include "neptune_context.h"
-#include "neptune_device.h"
+#include "core/neptune_device.h"
+#include "core/neptune_log.h"
+#include "display/neptune_kms.h"
+#include "exec/neptune_context.h"
+#include "exec/neptune_sched.h"
+#include "transport/neptune_queue.h"
 #include "neptune_dump.h"
-#include "neptune_job.h"
-#include "neptune_limits.h"
-#include "neptune_log.h"
-#include "neptune_queue.h"
 #include "neptune_reset.h"
-#include "neptune_sched.h"
 #include "neptune_watchdog.h"
 
 /* How late an interrupt may be before it counts as lost. */
 #define WATCHDOG_INTERRUPT_GRACE_MS	100
 #define WATCHDOG_POLL_MS		10
 
-/* Twice the 30 s that a healthy Neptune event fence may take. */
-unsigned int neptune_job_timeout_ms = 60000;
-module_param_named(job_timeout_ms, neptune_job_timeout_ms, uint, 0644);
-MODULE_PARM_DESC(job_timeout_ms,
-		 "Ban a context whose ring makes no progress for so long (default 60000, 0 = never)");
-
 static u64 neptune_watchdog_count_interrupts(struct neptune_device *ndev)
 {
-	return READ_ONCE(ndev->control->stats.interrupts) +
-	       READ_ONCE(ndev->cursor->stats.interrupts);
+	return READ_ONCE(ndev->control->num_interrupts) + READ_ONCE(ndev->cursor->num_interrupts);
 }
 
 static bool neptune_watchdog_interrupt_due(struct neptune_device *ndev)
@@ -78,139 +70,81 @@ static void neptune_watchdog_pong(struct neptune_request *req)
 	smp_store_release(&container_of(req, struct neptune_watchdog, ping)->pinging, false);
 }
 
-/* All ringless jobs share one timeline at the host, so only the oldest can be at fault. */
-static struct neptune_ring *neptune_watchdog_oldest_ringless(struct neptune_sched *sched)
-{
-	struct neptune_ring *ring, *oldest = NULL;
-
-	lockdep_assert_held(&sched->lock);
-
-	list_for_each_entry(ring, &sched->busy, busy_link)
-		if (ring->index == NEPTUNE_RINGLESS &&
-		    (!oldest || neptune_first_job(&ring->running)->sent_as <
-				neptune_first_job(&oldest->running)->sent_as))
-			oldest = ring;
-
-	return oldest;
-}
-
-/* Returns whether any ring is where it was a round ago. */
-static bool neptune_watchdog_age_rings(struct neptune_sched *sched, bool host_answers)
-{
-	struct neptune_ring *ring, *oldest;
-	bool stalled = false;
-
-	guard(spinlock_irq)(&sched->lock);
-
-	oldest = neptune_watchdog_oldest_ringless(sched);
-	list_for_each_entry(ring, &sched->busy, busy_link) {
-		if (ring->progressed)
-			ring->stalled_ms = 0;
-		else if (host_answers && (ring->index != NEPTUNE_RINGLESS || ring == oldest))
-			ring->stalled_ms += NEPTUNE_QUEUE_WATCH_MS;
-
-		stalled |= !ring->progressed;
-		ring->progressed = false;
-	}
-
-	return stalled;
-}
-
-/* Stops the context of an overdue ring, and returns the ring with a reference to it. */
-static struct neptune_ring *neptune_watchdog_find_hang(struct neptune_watchdog *dog,
-						       unsigned int timeout_ms)
-{
-	struct neptune_sched *sched = dog->ndev->sched;
-	struct neptune_ring *ring;
-
-	guard(spinlock_irq)(&sched->lock);
-
-	list_for_each_entry(ring, &sched->busy, busy_link) {
-		if (ring->progressed || ring->stalled_ms < timeout_ms)
-			continue;
-
-		if (ring->index == NEPTUNE_RINGLESS && sched->num_abandoned_ringless) {
-			dog->timeline_stuck = true;
-			continue;
-		}
-
-		neptune_context_get(ring->ctx);
-		neptune_sched_stop(ring->ctx, DRM_NEPTUNE_CTX_TIMED_OUT, -ETIMEDOUT);
-		return ring;
-	}
-
-	return NULL;
-}
-
-static void neptune_watchdog_ban_hung(struct neptune_device *ndev, unsigned int timeout_ms)
+static void neptune_watchdog_ban_hung(struct neptune_device *ndev)
 {
 	struct neptune_ring *ring;
+	unsigned int stalled_ms;
 
-	/* A reset cancels contexts too. */
-	guard(rwsem_read)(&ndev->reset_lock);
+	while ((ring = neptune_sched_stop_hung(ndev, &stalled_ms))) {
+		struct neptune_context *ctx = to_neptune_context(ring->entity);
 
-	while ((ring = neptune_watchdog_find_hang(ndev->watchdog, timeout_ms))) {
-		struct neptune_context *ctx = ring->ctx;
-
-		neptune_log_fault(ndev, "context %u (%*pE) timed out on ring %d\n", ctx->id,
+		neptune_log_fault(ndev, "context %u (%*pE) timed out on ring %d\n", ctx->entity.id,
 				  (int)strlen(ctx->params.name), ctx->params.name, ring->index);
-		neptune_dump_hang(ctx, ring->index, ring->stalled_ms);
-		neptune_sched_cancel(ctx, -ETIMEDOUT);
-		neptune_context_put(ctx);
+		neptune_dump_hang(ctx, ring->index, stalled_ms);
+		neptune_sched_cancel(&ctx->entity, -ETIMEDOUT);
+		neptune_context_end_if_hung(ctx);
+		neptune_entity_put(&ctx->entity);
 	}
 }
 
-static void neptune_watchdog_round(struct neptune_watchdog *dog)
+/* Returns why the device needs a reset, or NULL. */
+static const char *neptune_watchdog_round(struct neptune_watchdog *dog)
 {
-	unsigned int timeout_ms = READ_ONCE(neptune_job_timeout_ms);
 	struct neptune_device *ndev = dog->ndev;
-	bool pinging, stalled;
+	struct neptune_hang_report report;
+	bool pinging;
 
 	/* Pairs with neptune_watchdog_pong(). */
 	pinging = smp_load_acquire(&dog->pinging);
-	stalled = neptune_watchdog_age_rings(ndev->sched, dog->pinged && !pinging);
+	neptune_sched_age(ndev, dog->pinged && !pinging ? NEPTUNE_QUEUE_WATCH_MS : 0, &report);
+	neptune_kms_set_unfenced(ndev, report.ringless_blocked);
+	neptune_watchdog_ban_hung(ndev);
+	neptune_queue_repeat_first_kick(ndev->control);
 
-	if (timeout_ms)
-		neptune_watchdog_ban_hung(ndev, timeout_ms);
-
-	dog->pinged = timeout_ms && stalled && !pinging;
+	dog->pinged = report.stalled && !pinging;
 	if (dog->pinged) {
 		dog->pinging = true;
 		dog->ping.lazy = true;
 		neptune_cmd_get_display_info(&dog->ping, &dog->pong);
 		neptune_queue_send(ndev->control, &dog->ping);
 	}
+
+	return report.reset_reason;
 }
 
-static const char *neptune_watchdog_reset_reason(struct neptune_device *ndev)
+static const char *neptune_watchdog_check_device(struct neptune_device *ndev)
 {
 	struct virtio_device *vdev = ndev->vdev;
-
-	/* The virtio core breaks the queues on purpose at shutdown. */
-	if (system_state > SYSTEM_RUNNING)
-		return NULL;
 
 	if (neptune_queue_is_broken(ndev->control) || neptune_queue_is_broken(ndev->cursor))
 		return "a virtqueue is corrupt";
 	if (vdev->config->get_status(vdev) & VIRTIO_CONFIG_S_NEEDS_RESET)
 		return "the host asks for it";
-	/* Nothing else takes a slot back from the host. */
-	if (READ_ONCE(ndev->sched->num_abandoned) >
-	    neptune_budget_for_fences(ndev->control->slots) / 2)
-		return "banned contexts hold too many slots";
-	if (ndev->watchdog->timeline_stuck)
-		return "a banned context blocks all ringless jobs";
 
 	return NULL;
 }
 
-static void neptune_watchdog_work(struct work_struct *work)
+static void neptune_watchdog_recover(struct work_struct *work)
 {
-	struct neptune_watchdog *dog = container_of(work, struct neptune_watchdog, work.work);
+	struct neptune_watchdog *dog = container_of(work, struct neptune_watchdog, recover_work);
+	const char *reason = xchg(&dog->reset_reason, NULL);
+
+	/* The watchdog goes on finding the same fault until a reset is under way. */
+	if (reason && READ_ONCE(dog->resets) == READ_ONCE(dog->ndev->resets))
+		neptune_device_reset(dog->ndev, reason);
+	else if (READ_ONCE(dog->ndev->has_kept_resources))
+		neptune_device_replace_kept(dog->ndev);
+}
+
+static void neptune_watchdog_look(struct neptune_watchdog *dog)
+{
 	unsigned long round = msecs_to_jiffies(NEPTUNE_QUEUE_WATCH_MS);
 	struct neptune_device *ndev = dog->ndev;
-	const char *reason;
+	const char *reason = NULL;
+	u32 resets;
 
+	/* Pairs with neptune_device_go_offline(): a later reset changes this count. */
+	resets = smp_load_acquire(&ndev->resets);
 	if (!READ_ONCE(ndev->online))
 		return;
 
@@ -220,28 +154,44 @@ static void neptune_watchdog_work(struct work_struct *work)
 
 	if (!time_in_range_open(jiffies, dog->next_round - round, dog->next_round)) {
 		dog->next_round = jiffies + round;
-		neptune_watchdog_round(dog);
+		reason = neptune_watchdog_round(dog);
+	}
+	if (!reason)
+		reason = neptune_watchdog_check_device(ndev);
+
+	/* The virtio core breaks the queues on purpose at shutdown. */
+	if (reason && system_state <= SYSTEM_RUNNING) {
+		WRITE_ONCE(dog->resets, resets);
+		/* Pairs with the xchg() in neptune_watchdog_recover(). */
+		smp_store_release(&dog->reset_reason, reason);
 	}
 
-	reason = neptune_watchdog_reset_reason(ndev);
-	dog->timeline_stuck = false;
-	if (reason)
-		neptune_device_reset(ndev, reason);
-
 	if (neptune_queue_is_busy(ndev->control) || neptune_queue_is_busy(ndev->cursor))
-		mod_delayed_work(ndev->wq, &dog->work,
+		mod_delayed_work(ndev->fence_wq, &dog->work,
 				 dog->polling ? msecs_to_jiffies(WATCHDOG_POLL_MS) : round);
+	if (READ_ONCE(dog->reset_reason) || READ_ONCE(ndev->has_kept_resources))
+		queue_work(ndev->wq, &dog->recover_work);
+}
+
+static void neptune_watchdog_work(struct work_struct *work)
+{
+	/* It ends the fences of hung jobs, and those whose interrupt was lost. */
+	bool cookie = dma_fence_begin_signalling();
+
+	neptune_watchdog_look(container_of(work, struct neptune_watchdog, work.work));
+	dma_fence_end_signalling(cookie);
 }
 
 void neptune_watchdog_check_now(struct neptune_device *ndev)
 {
-	mod_delayed_work(ndev->wq, &ndev->watchdog->work, 0);
+	mod_delayed_work(ndev->fence_wq, &ndev->watchdog->work, 0);
 }
 
 /* For a device that is offline: nothing starts the watchdog again until it is back. */
 void neptune_watchdog_stop(struct neptune_device *ndev)
 {
 	cancel_delayed_work_sync(&ndev->watchdog->work);
+	cancel_work_sync(&ndev->watchdog->recover_work);
 }
 
 int neptune_watchdog_init(struct neptune_device *ndev)
@@ -254,6 +204,7 @@ int neptune_watchdog_init(struct neptune_device *ndev)
 	dog->ndev = ndev;
 	dog->ping.done = neptune_watchdog_pong;
 	INIT_DELAYED_WORK(&dog->work, neptune_watchdog_work);
+	INIT_WORK(&dog->recover_work, neptune_watchdog_recover);
 
 	ndev->watchdog = dog;
 	ndev->control->watchdog = &dog->work;

@@ -4,7 +4,7 @@
 
 #include <linux/workqueue.h>
 
-#include "neptune_request.h"
+#include "transport/neptune_request.h"
 
 struct neptune_device;
 
@@ -12,11 +12,13 @@ struct neptune_device;
  * struct neptune_watchdog - Looks after the device while it has work
  * @ndev: The device.
  * @work: Does the looking. It alone touches the rest, but for @pinging.
+ * @recover_work: Does what takes locks or memory that fences must not wait for.
+ * @reset_reason: Why @recover_work should reset the device, or NULL.
+ * @resets: &neptune_device.resets when that was found.
  * @next_round: When the rings are due for a look, in jiffies.
  * @pinged: A ping was sent in the last round.
  * @pinging: @ping is at the host.
  * @polling: Interrupts are being lost, so the queues are polled often.
- * @timeline_stuck: A ringless job has timed out behind one of a banned context.
  * @interrupts: Their count when that began.
  * @lost_interrupts: How often it began.
  * @ping: Asks whether the host still answers.
@@ -25,11 +27,13 @@ struct neptune_device;
 struct neptune_watchdog {
 	struct neptune_device *ndev;
 	struct delayed_work work;
+	struct work_struct recover_work;
+	const char *reset_reason;
+	u32 resets;
 	unsigned long next_round;
 	bool pinged;
 	bool pinging;
 	bool polling;
-	bool timeline_stuck;
 	u64 interrupts;
 	unsigned int lost_interrupts;
 	struct neptune_request ping;

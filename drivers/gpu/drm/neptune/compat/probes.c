@@ -21,6 +21,16 @@
 HAS_FUNCTION(hrtimer_setup);
 #endif
 
+#ifdef PROBE_KVFREE_ATOMIC
+#include <linux/slab.h>
+HAS_FUNCTION(kvfree_atomic);
+#endif
+
+#ifdef PROBE_DEV_ALLOC
+#include <drm/drm_drv.h>
+HAS_FUNCTION(__drm_dev_alloc);
+#endif
+
 #ifdef PROBE_FENCE_INIT64
 #include <linux/dma-fence.h>
 HAS_FUNCTION(dma_fence_init64);
@@ -47,6 +57,11 @@ HAS_FUNCTION(mapping_wrprotect_range);
 #ifdef PROBE_DRIVER_DATE
 #include <drm/drm_drv.h>
 HAS_MEMBER(struct drm_driver, date);
+#endif
+
+#ifdef PROBE_WEDGE_TASK_INFO
+#include <drm/drm_drv.h>
+static_assert(sizeof(drm_dev_wedged_event(NULL, 0, NULL)));
 #endif
 
 #ifdef PROBE_TIMEOUT_HEADER

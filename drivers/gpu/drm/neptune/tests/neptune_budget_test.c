@@ -3,7 +3,7 @@
 #include <kunit/test.h>
 #include <linux/prandom.h>
 
-#include "../neptune_budget.h"
+#include "exec/neptune_budget.h"
 
 #define NUM_CONTEXTS	8
 #define NUM_RINGS	64
@@ -50,8 +50,8 @@ static unsigned int take(struct queue *queue, int context, enum neptune_slot kin
 
 static void flood(struct queue *queue, int context)
 {
-	take(queue, context, NEPTUNE_SLOT_EXTRA, queue->size);
-	take(queue, context, NEPTUNE_SLOT_OLDEST, NUM_RINGS - 1);
+	take(queue, context, NEPTUNE_SLOT_PIPELINED, queue->size);
+	take(queue, context, NEPTUNE_SLOT_RING_HEAD, NUM_RINGS - 1);
 }
 
 static void fences_leave_room_for_the_display(struct kunit *test)
@@ -60,7 +60,7 @@ static void fences_leave_room_for_the_display(struct kunit *test)
 
 	for (int context = 0; context < NUM_CONTEXTS; context++)
 		flood(&queue, context);
-	take(&queue, 0, NEPTUNE_SLOT_URGENT, queue.size);
+	take(&queue, 0, NEPTUNE_SLOT_RING0_HEAD, queue.size);
 
 	KUNIT_EXPECT_LE(test, neptune_slots_fenced(&queue.all), queue.size - queue.size / 8);
 }
@@ -73,18 +73,18 @@ static void floods_leave_every_context_ring_0(struct kunit *test)
 	for (int context = 0; context < NUM_CONTEXTS; context++)
 		flood(&queue, context);
 
-	KUNIT_EXPECT_EQ(test, take(&queue, 0, NEPTUNE_SLOT_URGENT, wanted), wanted);
+	KUNIT_EXPECT_EQ(test, take(&queue, 0, NEPTUNE_SLOT_RING0_HEAD, wanted), wanted);
 }
 
 static void a_flood_leaves_a_newcomer_some_of_each(struct kunit *test)
 {
 	struct queue queue = empty_queue(test);
 
-	take(&queue, 0, NEPTUNE_SLOT_EXTRA, queue.size);
-	KUNIT_EXPECT_TRUE(test, allows(&queue, 1, NEPTUNE_SLOT_EXTRA));
+	take(&queue, 0, NEPTUNE_SLOT_PIPELINED, queue.size);
+	KUNIT_EXPECT_TRUE(test, allows(&queue, 1, NEPTUNE_SLOT_PIPELINED));
 
 	flood(&queue, 0);
-	KUNIT_EXPECT_TRUE(test, allows(&queue, 1, NEPTUNE_SLOT_OLDEST));
+	KUNIT_EXPECT_TRUE(test, allows(&queue, 1, NEPTUNE_SLOT_RING_HEAD));
 }
 
 static void unfenced_jobs_are_bounded_but_never_starved(struct kunit *test)
@@ -105,9 +105,10 @@ static void every_ring_of_a_full_context_has_a_slot(struct kunit *test)
 {
 	struct queue queue = { .size = 256 };
 
-	take(&queue, 0, NEPTUNE_SLOT_EXTRA, queue.size);
-	KUNIT_EXPECT_EQ(test, take(&queue, 0, NEPTUNE_SLOT_OLDEST, NUM_RINGS - 1), NUM_RINGS - 1);
-	KUNIT_EXPECT_TRUE(test, allows(&queue, 0, NEPTUNE_SLOT_URGENT));
+	take(&queue, 0, NEPTUNE_SLOT_PIPELINED, queue.size);
+	KUNIT_EXPECT_EQ(test, take(&queue, 0, NEPTUNE_SLOT_RING_HEAD, NUM_RINGS - 1),
+			NUM_RINGS - 1);
+	KUNIT_EXPECT_TRUE(test, allows(&queue, 0, NEPTUNE_SLOT_RING0_HEAD));
 }
 
 static unsigned long permissions(const struct queue *queue)

@@ -6,7 +6,7 @@
 
 #include <drm/drm_fourcc.h>
 
-#include "../neptune_format.h"
+#include "formats/neptune_format.h"
 
 #define XRGB		DRM_FORMAT_XRGB8888
 #define NV12		DRM_FORMAT_NV12
@@ -118,7 +118,7 @@ static void parses_capset(struct kunit *test)
 
 	KUNIT_ASSERT_NOT_ERR_OR_NULL(test, formats);
 	KUNIT_EXPECT_TRUE(test, formats->explicit);
-	KUNIT_EXPECT_EQ(test, formats->version, 1);
+	KUNIT_EXPECT_TRUE(test, formats->version && formats->version <= VIRTIO_NEPTUNE_VERSION);
 	KUNIT_EXPECT_TRUE(test, formats->flags & VIRTIO_NEPTUNE_F_CRC);
 	KUNIT_EXPECT_EQ(test, formats->num_from_host, c->listed);
 	KUNIT_EXPECT_EQ(test, formats->count, c->listed + NUM_STANDARD);
@@ -211,7 +211,7 @@ static void lists_named_modifiers(struct kunit *test)
 	struct neptune_formats *formats = keep(test, neptune_formats_from_names(&none));
 
 	KUNIT_ASSERT_NOT_ERR_OR_NULL(test, formats);
-	KUNIT_EXPECT_FALSE(test, formats->explicit);
+	KUNIT_EXPECT_FALSE(test, formats->vouched);
 	KUNIT_EXPECT_EQ(test, formats->count, NUM_STANDARD);
 
 	formats = keep(test, neptune_formats_from_names(&two));

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * The expected values are worked out from the text of drm_fourcc.h, and for the
- * size of an AFBC image from drm_gem_fb_afbc_init(); none comes from the driver.
+ * No expected value comes from the driver. They are worked out from drm_fourcc.h,
+ * drm_gem_fb_afbc_init() and Mesa's Panfrost and Asahi, or measured on an NVIDIA GPU.
  */
 
 #include <kunit/test.h>
@@ -10,7 +10,7 @@
 
 #include <drm/drm_fourcc.h>
 
-#include "../neptune_layout.h"
+#include "formats/neptune_layout.h"
 
 #define LINEAR			DRM_FORMAT_MOD_LINEAR
 #define INVALID			DRM_FORMAT_MOD_INVALID
@@ -107,6 +107,7 @@ struct layout_case {
 	const char *name;
 	struct drm_neptune_layout layout;
 	u64 size;
+	u64 least;	/* what another driver may get by with, if that is less */
 };
 
 static const struct layout_case compute_cases[] = {
@@ -118,13 +119,14 @@ static const struct layout_case compute_cases[] = {
 	{ "linear, 24 bits", { LINEAR, 100, 10, DRM_FORMAT_RGB888, 1, { 512 } }, 512 * 10 },
 	{ "linear, 10 bits", { LINEAR, 65, 3, XRGB10, 1, { 512 } }, 512 * 3 },
 	{ "linear, 2x2 blocks", { LINEAR, 6, 3, DRM_FORMAT_X0L2, 1, { 256 } }, 256 * 4 },
-	{ "linear NV12", { LINEAR, 1920, 1080, NV12, 2, { 2048, 2048 }, { 0, 2048 * 1080 } },
-	  2048 * (1080 + 540) },
-	{ "linear NV12, odd", { LINEAR, 255, 3, NV12, 2, { 256, 256 }, { 0, 4096 } },
-	  4096 + 256 * 2 },
+	{ "linear NV12", { LINEAR, 1920, 1080, NV12, 2, { 2048, 2048 }, { 0, 34 * SZ_64K } },
+	  (34 + 17) * SZ_64K },
+	{ "linear NV12, odd", { LINEAR, 255, 3, NV12, 2, { 256, 256 }, { 0, SZ_64K } }, SZ_128K },
+	{ "NV12 as on H100", { LINEAR, 3840, 2160, NV12, 2, { 3840, 3840 }, { 0, 8323072 } },
+	  12517376 },
 	{ "linear, three planes",
-	  { LINEAR, 640, 480, DRM_FORMAT_YUV420, 3, { 768, 512, 512 }, { 0, 368640, 491520 } },
-	  768 * 480 + 2 * 512 * 240 },
+	  { LINEAR, 640, 480, DRM_FORMAT_YUV420, 3, { 768, 512, 512 }, { 0, 6 * SZ_64K, SZ_512K } },
+	  (6 + 2 + 2) * SZ_64K },
 
 	{ "X", { INTEL(X_TILED), 1366, 770, XRGB, 1, { 11 * 512 } }, 11 * 97 * SZ_4K },
 	{ "Y", { INTEL(Y_TILED), 1366, 770, XRGB, 1, { 43 * 128 } }, 43 * 25 * SZ_4K },
@@ -152,20 +154,29 @@ static const struct layout_case compute_cases[] = {
 	{ "BMG", { INTEL(4_TILED_BMG_CCS), 1366, 768, XRGB, 1, { 43 * 128 } }, 65 * SZ_64K },
 
 	{ "AFBC 16x16", { AFBC_PLAIN, 1920, 1080, XRGB, 1, { 7680 } }, 120 * 68 * (16 + 1024) },
-	{ "AFBC 32x8", { AFBC(32x8, 0), 1920, 1080, XRGB, 1, { 7680 } }, 60 * 135 * (16 + 1024) },
-	{ "AFBC, one block", { AFBC_PLAIN, 1, 1, XRGB, 1, { 64 } }, 64 + 1024 },
+	{ "AFBC 32x8", { AFBC(32x8, 0), 1920, 1080, XRGB, 1, { 7680 } }, 8160 * (16 + 1024),
+	  60 * 135 * (16 + 1024) },
+	{ "AFBC 64x4", { AFBC(64x4, 0), 64, 4, XRGB, 1, { 256 } }, 128 + 4 * 1024, 64 + 1024 },
+	{ "AFBC, one block", { AFBC_PLAIN, 1, 1, XRGB, 1, { 64 } }, 128 + 1024, 64 + 1024 },
 	{ "AFBC tiled", { AFBC_TILED, 1920, 1080, XRGB, 1, { 7680 } },
 	  34 * SZ_4K + 120 * 72 * 1024 },
 	{ "AFBC tiled, FP16", { AFBC_TILED, 130, 60, FP16, 1, { 192 * 8 } },
 	  SZ_4K + 12 * 4 * 2048 },
-	{ "AFBC, 15 bits", { AFBC_PLAIN, 16, 16, DRM_FORMAT_YUV420_10BIT, 1, { 30 } }, 64 + 512 },
+	{ "AFBC, 15 bits", { AFBC_PLAIN, 16, 16, DRM_FORMAT_YUV420_10BIT, 1, { 30 } }, 128 + 512,
+	  64 + 512 },
 	{ "AFBC NV12", { AFBC(32x8_64x4, 0), 64, 16, NV12, 2, { 64, 128 }, { 0, SZ_4K } },
-	  SZ_4K + 64 + 2 * 512 },
+	  SZ_4K + 128 + 4 * 512, SZ_4K + 64 + 2 * 512 },
 
 	{ "Apple", { APPLE_TILED, 1920, 1080, XRGB, 1, { 7680 } }, 30 * 17 * SZ_16K },
 	{ "Apple, 8 bits", { APPLE_TILED, 128, 129, DRM_FORMAT_C8, 1, { 128 } }, 2 * SZ_16K },
 	{ "Apple, 16 bits", { APPLE_TILED, 129, 64, DRM_FORMAT_RGB565, 1, { 258 } }, 2 * SZ_16K },
 	{ "Apple, FP16", { APPLE_TILED, 65, 33, FP16, 1, { 520 } }, 4 * SZ_16K },
+	{ "Apple, half a tile high", { APPLE_TILED, 1920, 32, XRGB, 1, { 7680 } }, 262144 },
+	{ "Apple, low", { APPLE_TILED, 1100, 40, XRGB, 1, { 4400 } }, 524288 },
+	{ "Apple, narrow", { APPLE_TILED, 63, 129, XRGB, 1, { 252 } }, 64 * 256 * 4 },
+	{ "Apple, one pixel", { APPLE_TILED, 1, 1, XRGB, 1, { 4 } }, 128 },
+	{ "Apple compressed, low", { APPLE_COMPRESSED, 1100, 40, XRGB, 1, { 4400 } },
+	  524288 + (2048 / 16) * (64 / 16) * 8 },
 	{ "Apple compressed", { APPLE_COMPRESSED, 1920, 1080, XRGB, 1, { 7680 } },
 	  30 * 17 * SZ_16K + (2048 / 16) * (2048 / 16) * 8 },
 
@@ -173,6 +184,9 @@ static const struct layout_case compute_cases[] = {
 	{ "NVIDIA, one GOB", { DRM_FORMAT_MOD_NVIDIA_16BX2_BLOCK_ONE_GOB, 17, 9, XRGB, 1, { 128 } },
 	  2 * 2 * 512 },
 	{ "NVIDIA G80", { NVIDIA(1, 1), 16, 17, XRGB, 1, { 64 } }, 3 * 2 * 256 },
+	{ "NVIDIA, low", { NVIDIA(2, 4), 64, 64, XRGB, 1, { 256 } }, 256 * 128, 256 * 64 },
+	{ "NVIDIA NV12", { NVIDIA(2, 0), 64, 64, NV12, 2, { 64, 64 }, { 0, SZ_64K } }, SZ_128K,
+	  SZ_64K + 64 * 32 },
 };
 
 KUNIT_ARRAY_PARAM_DESC(compute, compute_cases, name);
@@ -181,7 +195,7 @@ static void computes_layout(struct kunit *test)
 {
 	const struct layout_case *c = test->param_value;
 	struct drm_neptune_layout layout = c->layout;
-	u64 size = 0;
+	u64 size = 0, least = c->least ?: c->size;
 
 	layout.num_planes = U32_MAX;
 	memset(layout.pitches, 0xff, sizeof(layout.pitches));
@@ -191,9 +205,9 @@ static void computes_layout(struct kunit *test)
 	KUNIT_EXPECT_MEMEQ(test, &layout, &c->layout, sizeof(layout));
 	KUNIT_EXPECT_EQ(test, size, c->size);
 	KUNIT_EXPECT_TRUE(test, neptune_layout_is_exact(layout.modifier));
-	KUNIT_EXPECT_EQ(test, neptune_layout_check(&layout, size), 0);
+	KUNIT_EXPECT_EQ(test, neptune_layout_check(&layout, least), 0);
 	if (layout.modifier != LINEAR)
-		KUNIT_EXPECT_EQ(test, neptune_layout_check(&layout, size - 1), -EINVAL);
+		KUNIT_EXPECT_EQ(test, neptune_layout_check(&layout, least - 1), -EINVAL);
 }
 
 struct refusal_case {
@@ -265,6 +279,40 @@ static void accepts_foreign_layout(struct kunit *test)
 	KUNIT_EXPECT_EQ(test, neptune_layout_check(&c->layout, c->size - 1), -EINVAL);
 }
 
+/* What NVIDIA's driver 580 allocates on an H100 for ARGB8888, in blocks of 1 to 32 GOBs. */
+static const struct {
+	u32 width, height, pitch, sizes[6];
+} nvidia_images[] = {
+	{ 2, 2, 64, { 512, 512, 512, 512, 512, 512 } },
+	{ 18, 10, 128, { 2048, 2048, 2048, 2048, 2048, 2048 } },
+	{ 64, 64, 256, { 16384, 16384, 16384, 16384, 16384, 16384 } },
+	{ 100, 100, 448, { 46592, 50176, 57344, 57344, 57344, 57344 } },
+	{ 1024, 20, 4096, { 98304, 131072, 131072, 131072, 131072, 131072 } },
+	{ 1366, 768, 5504, { 4227072, 4227072, 4227072, 4227072, 4227072, 4227072 } },
+	{ 1920, 1080, 7680, { 8294400, 8355840, 8355840, 8355840, 8847360, 9830400 } },
+	{ 3840, 2160, 15360, { 33177600, 33177600, 33423360, 33423360, 33423360, 35389440 } },
+};
+
+static void agrees_with_nvidia(struct kunit *test)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(nvidia_images); i++) {
+		for (int gobs = 0; gobs < ARRAY_SIZE(nvidia_images[i].sizes); gobs++) {
+			struct drm_neptune_layout layout = {
+				NVIDIA(2, gobs), nvidia_images[i].width, nvidia_images[i].height,
+				DRM_FORMAT_ARGB8888, 1, { nvidia_images[i].pitch },
+			};
+			u64 ours, size = nvidia_images[i].sizes[gobs];
+
+			KUNIT_EXPECT_EQ(test, neptune_layout_check(&layout, size), 0);
+			KUNIT_EXPECT_EQ(test, neptune_layout_check(&layout, size - 1), -EINVAL);
+
+			KUNIT_ASSERT_EQ(test, neptune_layout_compute(&layout, &ours), 0);
+			KUNIT_EXPECT_EQ(test, layout.pitches[0], nvidia_images[i].pitch);
+			KUNIT_EXPECT_GE(test, ours, size);
+		}
+	}
+}
+
 /* Each breaks one rule, in a buffer that is large enough. */
 static const struct layout_case broken_cases[] = {
 	{ "no width", { LINEAR, 0, 64, XRGB, 1, { 256 } } },
@@ -327,6 +375,7 @@ static struct kunit_case neptune_layout_cases[] = {
 	KUNIT_CASE_PARAM(computes_layout, compute_gen_params),
 	KUNIT_CASE_PARAM(refuses_to_compute, refusal_gen_params),
 	KUNIT_CASE_PARAM(accepts_foreign_layout, foreign_gen_params),
+	KUNIT_CASE(agrees_with_nvidia),
 	KUNIT_CASE_PARAM(refuses_broken_layout, broken_gen_params),
 	{}
 };

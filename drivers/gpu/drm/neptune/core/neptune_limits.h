@@ -1,0 +1,58 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* What one client may ask for. Userspace reads these with DEV_QUERY. */
+#ifndef NEPTUNE_LIMITS_H
+#define NEPTUNE_LIMITS_H
+
+#include <linux/kernel.h>
+#include <linux/sizes.h>
+
+/* Even in single pages, with header and reply, this stays within QEMU's 1024 segments. */
+#define NEPTUNE_MAX_COMMAND_SIZE	(SZ_4M - SZ_16K)
+
+#define NEPTUNE_MAX_SUBMIT_JOBS		256
+#define NEPTUNE_MAX_SUBMIT_BOS		16384
+#define NEPTUNE_MAX_SUBMIT_SYNCS	4096
+#define NEPTUNE_MAX_QUEUED_JOBS		4096
+#define NEPTUNE_MAX_QUEUED_BYTES	SZ_64M
+#define NEPTUNE_MAX_RINGS		64
+#define NEPTUNE_MAX_MODIFIERS		1024
+#define NEPTUNE_MAX_BO_SIZE		(IS_ENABLED(CONFIG_64BIT) ? SZ_16G : (u64)SZ_1G)
+
+/* The virtgpu ioctls have no limit on buffers or syncobjs in a call that they could ask for. */
+#define NEPTUNE_MAX_VIRTGPU_ARRAY	SZ_256K
+
+/**
+ * struct neptune_limit - A limit that is a module parameter
+ * @value: The limit.
+ * @initial: Its default.
+ * @chosen: The operator has set it. Only then does it bind virtgpu callers, who
+ *	were written for a driver that has no such limit.
+ */
+struct neptune_limit {
+	unsigned int value;
+	unsigned int initial;
+	bool chosen;
+};
+
+extern struct neptune_limit neptune_max_buffers;
+extern struct neptune_limit neptune_job_timeout_ms;
+
+static inline unsigned int neptune_limit(const struct neptune_limit *limit)
+{
+	return READ_ONCE(limit->value);
+}
+
+static inline bool neptune_limit_is_chosen(const struct neptune_limit *limit)
+{
+	return READ_ONCE(limit->chosen);
+}
+
+static inline unsigned int neptune_virtgpu_max_buffers(void)
+{
+	if (!neptune_limit_is_chosen(&neptune_max_buffers))
+		return UINT_MAX;
+
+	return neptune_limit(&neptune_max_buffers);
+}
+
+#endif

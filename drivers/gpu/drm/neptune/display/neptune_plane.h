@@ -1,0 +1,12 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+#ifndef NEPTUNE_PLANE_H
+#define NEPTUNE_PLANE_H
+
+struct drm_plane;
+struct neptune_device;
+
+struct drm_plane *neptune_primary_plane_create(struct neptune_device *ndev, unsigned int index);
+struct drm_plane *neptune_overlay_plane_create(struct neptune_device *ndev, unsigned int index);
+struct drm_plane *neptune_cursor_plane_create(struct neptune_device *ndev, unsigned int index);
+
+#endif

@@ -1,0 +1,135 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+#ifndef NEPTUNE_SCANOUT_H
+#define NEPTUNE_SCANOUT_H
+
+#include <linux/spinlock.h>
+
+#include "display/neptune_layer.h"
+#include "display/neptune_vblank.h"
+#include "transport/neptune_cmd.h"
+
+struct drm_color_lut;
+struct neptune_device;
+struct neptune_scanout;
+
+/**
+ * struct neptune_scanout_request - A request that knows what it is about
+ * @req: The request.
+ * @scanout: The scanout.
+ * @layer: The picture, or NULL.
+ */
+struct neptune_scanout_request {
+	struct neptune_request req;
+	struct neptune_scanout *scanout;
+	struct neptune_layer *layer;
+};
+
+/**
+ * struct neptune_scanout_plane - A picture, and the requests that send it
+ * @layer: The picture.
+ * @transfers: Bring the host's copy of its surface up to date.
+ * @set: Binds that surface.
+ */
+struct neptune_scanout_plane {
+	struct neptune_layer layer;
+	struct neptune_scanout_request transfers[NEPTUNE_DAMAGE_RECTS];
+	struct neptune_scanout_request set;
+};
+
+/**
+ * struct neptune_scanout_gamma - The table that the host applies
+ * @changed: The next update must send it.
+ * @size: Bytes of @wanted in use; 0 for the identity.
+ * @wanted: The table.
+ * @sent: A copy of it that the host may be reading.
+ * @set: The request that carries @sent.
+ */
+struct neptune_scanout_gamma {
+	bool changed;
+	u32 size;
+	struct virtio_neptune_gamma_entry wanted[VIRTIO_NEPTUNE_GAMMA_SIZE];
+	struct virtio_neptune_gamma_entry sent[VIRTIO_NEPTUNE_GAMMA_SIZE];
+	struct neptune_scanout_request set;
+};
+
+/**
+ * struct neptune_scanout - Keeps one of the host's displays up to date
+ * @ndev: The device.
+ * @index: Its number on the wire.
+ * @vblank: The clock that learns when its frames were shown.
+ * @caught_up: Called, with no lock of the scanout held, when @done has risen.
+ * @lock: Guards the rest. Nests inside the DRM event lock.
+ * @primary: The picture.
+ * @overlay: The one above it.
+ * @placement: Where that is.
+ * @gamma: What becomes of their colours.
+ * @committing: A commit has posted only a part of its frame.
+ * @async: The last commit is not to wait for a refresh.
+ * @paused: The device is offline.
+ * @unfenced: The host's ringless timeline is stuck behind a job, so flushes stay off it.
+ * @fence_busy: @fenced_flush is at the host.
+ * @fence_pending: It counts among @pending.
+ * @posted: Numbers the changes that were asked for.
+ * @sent: The last of them that went to the host.
+ * @done: The last of them that the host has taken in.
+ * @pending: Requests of the update that is at the host.
+ * @sent_at: When that was sent, in jiffies.
+ * @flush: Shows @primary.
+ * @fenced_flush: Likewise, and is answered when the host has let go of the last one.
+ * @present: Ends an update, and is answered when it is on the host's display.
+ * @presented: That answer.
+ * @report: The same, for @vblank.
+ * @panic: The requests of the panic screen.
+ */
+struct neptune_scanout {
+	struct neptune_device *ndev;
+	unsigned int index;
+	struct neptune_vblank *vblank;
+	void (*caught_up)(struct neptune_scanout *scanout);
+
+	spinlock_t lock; /* guards the rest */
+	struct neptune_scanout_plane primary;
+	struct neptune_scanout_plane overlay;
+	struct neptune_placement placement;
+	struct neptune_scanout_gamma gamma;
+	bool committing;
+	bool async;
+	bool paused;
+	bool unfenced;
+	bool fence_busy;
+	bool fence_pending;
+
+	u64 posted;
+	u64 sent;
+	u64 done;
+	unsigned int pending;
+	unsigned long sent_at;
+
+	struct neptune_scanout_request flush;
+	struct neptune_scanout_request fenced_flush;
+	struct neptune_scanout_request present;
+	struct virtio_neptune_resp_present presented;
+	struct neptune_frame_report report;
+	struct neptune_request panic[4];
+};
+
+void neptune_scanout_init(struct neptune_scanout *scanout, struct neptune_device *ndev,
+			  unsigned int index, struct neptune_vblank *vblank,
+			  void (*caught_up)(struct neptune_scanout *));
+
+void neptune_scanout_begin(struct neptune_scanout *scanout);
+void neptune_scanout_post(struct neptune_scanout *scanout, struct neptune_surface *surface,
+			  const struct drm_rect *src, const struct neptune_damage *damage);
+void neptune_scanout_post_overlay(struct neptune_scanout *scanout, struct neptune_surface *surface,
+				  const struct drm_rect *src, const struct neptune_damage *damage,
+				  const struct neptune_placement *placement);
+void neptune_scanout_post_gamma(struct neptune_scanout *scanout, const struct drm_color_lut *lut);
+u64 neptune_scanout_commit(struct neptune_scanout *scanout, bool async);
+
+u64 neptune_scanout_done(struct neptune_scanout *scanout, bool *overdue);
+void neptune_scanout_set_unfenced(struct neptune_scanout *scanout, bool unfenced);
+void neptune_scanout_pause(struct neptune_scanout *scanout);
+void neptune_scanout_resume(struct neptune_scanout *scanout);
+void neptune_scanout_panic(struct neptune_scanout *scanout, struct neptune_surface *surface);
+
+#endif

@@ -1,0 +1,314 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Which command, and which resource, shows a given image of a given buffer. */
+
+#include <drm/drm_fourcc.h>
+
+#include "core/neptune_device.h"
+#include "core/neptune_log.h"
+#include "display/neptune_surface.h"
+#include "formats/neptune_format.h"
+#include "formats/neptune_negotiate.h"
+#include "memory/neptune_bo.h"
+#include "memory/neptune_capture.h"
+#include "transport/neptune_queue.h"
+
+#define BYTES_PER_PIXEL		4
+
+#define neptune_surface_refuse(surface, why) \
+	neptune_refuse(&(surface)->bo->res.ndev->drm, EINVAL, why "\n")
+
+static void neptune_surface_free(struct neptune_resource *alias)
+{
+	struct neptune_surface *surface = container_of(alias, struct neptune_surface, alias);
+
+	neptune_bo_put(surface->bo);
+	kfree(surface);
+}
+
+static void neptune_surface_release(struct kref *ref)
+{
+	struct neptune_surface *surface = container_of(ref, struct neptune_surface, ref);
+
+	if (surface->alias.id)
+		neptune_resource_destroy(&surface->alias);
+	else
+		neptune_surface_free(&surface->alias);
+}
+
+void neptune_surface_put(struct neptune_surface *surface)
+{
+	if (surface)
+		kref_put(&surface->ref, neptune_surface_release);
+}
+
+/* A host that takes larger cursors takes any smaller size too. */
+u32 neptune_cursor_max_size(struct neptune_device *ndev)
+{
+	return ndev->formats->flags & VIRTIO_NEPTUNE_F_CURSOR_SIZE ? VIRTIO_NEPTUNE_MAX_CURSOR :
+								     NEPTUNE_CURSOR_SIZE;
+}
+
+static bool neptune_surface_has_cursor_shape(const struct neptune_surface *surface)
+{
+	u32 max = neptune_cursor_max_size(surface->bo->res.ndev);
+	const struct drm_neptune_layout *layout = &surface->layout;
+
+	if (layout->format != DRM_FORMAT_ARGB8888 || layout->modifier != DRM_FORMAT_MOD_LINEAR)
+		return false;
+	if (max == NEPTUNE_CURSOR_SIZE)
+		return layout->width == max && layout->height >= max;
+
+	return layout->width <= max;
+}
+
+static bool neptune_surface_suits_cursor(const struct neptune_surface *surface)
+{
+	return neptune_surface_has_cursor_shape(surface) &&
+	       surface->layout.pitches[0] == surface->layout.width * BYTES_PER_PIXEL;
+}
+
+/* The legacy cursor ioctls make such a framebuffer, of any size, under modeset locks. */
+static bool neptune_layout_may_be_legacy_cursor(const struct drm_neptune_layout *layout)
+{
+	return layout->format == DRM_FORMAT_ARGB8888 && layout->modifier == DRM_FORMAT_MOD_LINEAR &&
+	       layout->pitches[0] == layout->width * BYTES_PER_PIXEL && !layout->offsets[0];
+}
+
+static int neptune_surface_make_alias(struct neptune_surface *surface,
+				      const struct neptune_resource_desc *desc)
+{
+	struct neptune_resource *alias = &surface->alias;
+	int ret;
+
+	alias->backing = surface->bo->res.backing;
+	alias->backing_is_dma = surface->bo->res.backing_is_dma;
+
+	ret = neptune_resource_create(alias, desc, NULL, 0);
+	if (ret)
+		return ret;
+
+	/* A refusal must come now, while a compositor can still fall back. */
+	if (!neptune_layout_may_be_legacy_cursor(&surface->layout))
+		return neptune_resource_wait(alias);
+
+	/* Others wait for those locks unkillably, so they are not held while the host stalls. */
+	neptune_queue_kick(alias->ndev->control);
+
+	return 0;
+}
+
+/* A 2D resource has no pitch, so it is made as wide as the pitch. */
+static void neptune_surface_describe_copy(struct neptune_surface *surface,
+					  struct neptune_resource_desc *desc)
+{
+	const struct drm_neptune_layout *layout = &surface->layout;
+	bool cursor = neptune_surface_suits_cursor(surface);
+	/* Some hosts would blend a primary plane with their own desktop. */
+	u32 format = cursor ? layout->format : neptune_format_opaque(layout->format);
+	u32 height = layout->height;
+
+	if (cursor && neptune_cursor_max_size(surface->bo->res.ndev) == NEPTUNE_CURSOR_SIZE)
+		height = NEPTUNE_CURSOR_SIZE;
+
+	neptune_2d_desc(desc, neptune_format_to_virtio(format),
+			layout->pitches[0] / BYTES_PER_PIXEL, height);
+}
+
+static int neptune_surface_show_copy(struct neptune_surface *surface)
+{
+	const struct neptune_resource_desc *own = &surface->bo->res.desc;
+	bool cursor = neptune_surface_suits_cursor(surface);
+	struct neptune_resource_desc desc;
+	bool suits;
+
+	if (!IS_ALIGNED(surface->layout.pitches[0], BYTES_PER_PIXEL))
+		return neptune_surface_refuse(surface, "the pitch is not whole pixels");
+
+	neptune_surface_describe_copy(surface, &desc);
+	suits = own->kind == NEPTUNE_RESOURCE_2D && !cursor &&
+		!neptune_resource_error(&surface->bo->res) &&
+		own->texture.format == desc.texture.format &&
+		own->texture.width == desc.texture.width &&
+		own->texture.height >= desc.texture.height;
+
+	surface->show = NEPTUNE_SHOW_COPY;
+	surface->res = suits ? &surface->bo->res : &surface->alias;
+	surface->cursor_res = cursor ? &surface->alias : NULL;
+
+	return suits ? 0 : neptune_surface_make_alias(surface, &desc);
+}
+
+/* The renderer owns the texture's layout. The guest pages may be a mere token. */
+static int neptune_surface_show_texture(struct neptune_surface *surface)
+{
+	const struct neptune_texture *texture = &surface->bo->res.desc.texture;
+	const struct drm_neptune_layout *layout = &surface->layout;
+	struct neptune_device *ndev = surface->bo->res.ndev;
+	struct neptune_resource_desc desc;
+
+	/* mutter draws in a deep format if the plane has one, and does not fall back. */
+	if (!neptune_format_to_virtio(layout->format) &&
+	    !neptune_format_find(ndev->formats, layout->format, DRM_FORMAT_MOD_LINEAR))
+		return neptune_surface_refuse(surface, "no plane has the texture's format");
+	if (layout->modifier != DRM_FORMAT_MOD_LINEAR || layout->num_planes != 1 ||
+	    layout->width > texture->width || layout->height > texture->height)
+		return neptune_surface_refuse(surface, "the texture cannot be shown that way");
+
+	surface->show = NEPTUNE_SHOW_TEXTURE;
+	surface->res = &surface->bo->res;
+	if (!layout->offsets[0] && layout->width == texture->width)
+		neptune_capture_allow(surface->bo, layout->pitches[0]);
+
+	if (!neptune_surface_has_cursor_shape(surface) || texture->width != layout->width ||
+	    texture->height > neptune_cursor_max_size(ndev))
+		return 0;
+
+	surface->cursor_res = surface->res;
+	if (layout->offsets[0] || (texture->flags & VIRTIO_GPU_RESOURCE_FLAG_Y_0_TOP) ||
+	    !neptune_surface_suits_cursor(surface) || READ_ONCE(surface->res->backing_error) ||
+	    neptune_bo_gem(surface->bo)->size < layout->pitches[0] * layout->height)
+		return 0;
+
+	/* virglrenderer shows such a cursor upside down, but not a 2D copy of it. */
+	surface->cursor_res = &surface->alias;
+	neptune_surface_describe_copy(surface, &desc);
+
+	return neptune_surface_make_alias(surface, &desc);
+}
+
+static int neptune_surface_show_blob(struct neptune_surface *surface, enum neptune_show show)
+{
+	struct neptune_bo *bo = surface->bo;
+	size_t size = neptune_bo_gem(bo)->size;
+	struct neptune_resource_desc desc;
+
+	surface->show = show;
+	if (bo->res.desc.kind == NEPTUNE_RESOURCE_BLOB) {
+		surface->res = &bo->res;
+		if (neptune_surface_suits_cursor(surface) && !surface->layout.offsets[0])
+			surface->cursor_res = surface->res;
+		return 0;
+	}
+
+	if (!bo->res.ndev->has_blob || !IS_ALIGNED(size, neptune_blob_alignment(bo->res.ndev)))
+		return neptune_surface_refuse(surface, "the buffer cannot be made a blob");
+
+	surface->res = &surface->alias;
+	neptune_guest_blob_desc(&desc, size);
+
+	return neptune_surface_make_alias(surface, &desc);
+}
+
+static bool neptune_surface_needs_copy(struct neptune_surface *surface)
+{
+	const struct drm_neptune_layout *layout = &surface->layout;
+	struct neptune_resource *res = &surface->bo->res;
+
+	if (neptune_resource_is_host_object(res) || layout->modifier != DRM_FORMAT_MOD_LINEAR ||
+	    !neptune_format_to_virtio(layout->format))
+		return false;
+	if (res->desc.kind != NEPTUNE_RESOURCE_BLOB || neptune_resource_error(res) ||
+	    neptune_surface_suits_cursor(surface))
+		return true;
+
+	/* A plain host that renders can show only blobs of its own. */
+	return res->ndev->has_3d && !res->ndev->formats->version;
+}
+
+static int neptune_surface_choose(struct neptune_surface *surface, bool explicit)
+{
+	const struct drm_neptune_layout *layout = &surface->layout;
+	struct neptune_device *ndev = surface->bo->res.ndev;
+	const struct drm_neptune_format *pair;
+	bool standard = neptune_format_to_virtio(layout->format);
+	int ret;
+
+	if (surface->bo->res.desc.kind == NEPTUNE_RESOURCE_3D)
+		return neptune_surface_show_texture(surface);
+
+	pair = neptune_format_find(ndev->formats, layout->format, layout->modifier);
+	if (!pair && explicit)
+		return neptune_surface_refuse(surface, "no plane has this format and modifier");
+
+	ret = neptune_layout_confirm(ndev, layout, neptune_bo_gem(surface->bo)->size);
+	/* Without a modifier, any format makes a framebuffer; it is the planes that refuse. */
+	if (ret || !pair)
+		return ret;
+
+	if (neptune_surface_needs_copy(surface))
+		return neptune_surface_show_copy(surface);
+
+	/* An implicit layout is for the host to work out, and need not be linear. */
+	if (neptune_format_is_hosts(ndev->formats, pair) && (explicit || !standard))
+		return neptune_surface_show_blob(surface, NEPTUNE_SHOW_IMAGE);
+
+	/* A plain host recovers a layout only from a buffer that its own driver made. */
+	if (layout->modifier != DRM_FORMAT_MOD_LINEAR &&
+	    !neptune_resource_is_host_object(&surface->bo->res))
+		return neptune_surface_refuse(surface, "this host shows only its own tiled blobs");
+
+	/* The guest cannot convert this one, so the planes refuse it. */
+	if (neptune_format_is_doubtful(ndev->formats, layout->format, layout->modifier) &&
+	    !ndev->formats->vouched)
+		return 0;
+
+	return neptune_surface_show_blob(surface, NEPTUNE_SHOW_BLOB);
+}
+
+static struct neptune_surface *neptune_surface_alloc(struct neptune_bo *bo,
+						     const struct drm_neptune_layout *layout)
+{
+	struct neptune_surface *surface = kzalloc(sizeof(*surface), GFP_KERNEL_ACCOUNT);
+
+	if (!surface)
+		return NULL;
+
+	kref_init(&surface->ref);
+	surface->bo = neptune_bo_get(bo);
+	surface->layout = *layout;
+	neptune_resource_init(bo->res.ndev, &surface->alias, neptune_surface_free);
+
+	return surface;
+}
+
+/* For a buffer of the driver's own, whose 2D resource was made for @layout. */
+struct neptune_surface *neptune_surface_create_copy(struct neptune_bo *bo,
+						    const struct drm_neptune_layout *layout)
+{
+	struct neptune_surface *surface = neptune_surface_alloc(bo, layout);
+
+	if (!surface)
+		return ERR_PTR(-ENOMEM);
+
+	surface->show = NEPTUNE_SHOW_COPY;
+	surface->res = &bo->res;
+
+	return surface;
+}
+
+/**
+ * neptune_surface_create() - Check an image against its buffer, and prepare to show it
+ * @bo: The buffer.
+ * @layout: The image.
+ * @explicit: The modifier of @layout is known, rather than LINEAR for want of one.
+ *
+ * Return: The surface or an ERR_PTR.
+ */
+struct neptune_surface *neptune_surface_create(struct neptune_bo *bo,
+					       const struct drm_neptune_layout *layout,
+					       bool explicit)
+{
+	struct neptune_surface *surface = neptune_surface_alloc(bo, layout);
+	int ret;
+
+	if (!surface)
+		return ERR_PTR(-ENOMEM);
+
+	ret = neptune_surface_choose(surface, explicit);
+	if (ret) {
+		neptune_surface_put(surface);
+		return ERR_PTR(ret);
+	}
+
+	return surface;
+}

@@ -1,0 +1,182 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* What the scheduler keeps for a context. Others embed it, and use neptune_sched.h on it. */
+#ifndef NEPTUNE_ENTITY_H
+#define NEPTUNE_ENTITY_H
+
+#include <linux/kref.h>
+#include <linux/ktime.h>
+#include <linux/llist.h>
+#include <linux/mutex.h>
+#include <linux/wait.h>
+
+#include "exec/neptune_budget.h"
+#include "transport/neptune_cmd.h"
+#include "transport/neptune_poll.h"
+
+struct neptune_client;
+struct neptune_device;
+
+/**
+ * struct neptune_sched_item - A job, or a deferred action, in the order of an entity
+ * @link: In &neptune_entity.order, or empty.
+ * @serial: Rises with each item of the entity.
+ * @run: NULL for a job. Otherwise called, under the scheduler's lock, once all earlier
+ *	items are sent. It is told whether the host still has the context.
+ */
+struct neptune_sched_item {
+	struct list_head link;
+	u64 serial;
+	void (*run)(struct neptune_sched_item *item, bool on_host);
+};
+
+/**
+ * struct neptune_ring - A queue of jobs whose fences signal in order
+ * @entity: Its entity.
+ * @index: Its number on the wire, or NEPTUNE_RINGLESS.
+ * @fence_context: Its timeline.
+ * @last_seqno: The newest fence made. Guarded by &neptune_entity.submit_lock.
+ * @last_native: The newest of them that is a Neptune job's. Likewise guarded.
+ * @streak: Fences in a row that were awaited at once. Likewise guarded.
+ * @poll_lease: Submits until that is checked again. Likewise guarded.
+ * @poller: Whether polling for its fences pays.
+ * @last_awaited_at_once: The newest such fence. Written as it signals.
+ * @last_queued: The newest fence accepted.
+ * @last_sent: The newest fence given to the host.
+ * @last_signalled: The newest fence signalled.
+ * @last_flipped: The newest fence that a flip of another process has waited for.
+ * @waiting: Jobs not yet sent, oldest first.
+ * @running: Fenced jobs sent and not yet signalled, oldest first.
+ * @wake_link: Among the scheduler's runnable or starved rings, or empty.
+ * @busy_link: Among the scheduler's busy rings while @running has jobs.
+ * @stalled_ms: How long an answering host has sat on the oldest of @running.
+ * @overdue_ms: The part of that which counts towards a ban.
+ * @starved_ms: How long the oldest of @waiting has been stuck for want of a slot.
+ * @progressed: The oldest of @running has changed since the watchdog last looked.
+ * @blocks_others: Another process has a job behind it on the ringless timeline.
+ *
+ * The scheduler's lock guards everything from @last_queued on.
+ */
+struct neptune_ring {
+	struct neptune_entity *entity;
+	int index;
+	u64 fence_context;
+	u64 last_seqno;
+	u64 last_native;
+	unsigned int streak;
+	unsigned int poll_lease;
+	struct neptune_poller poller;
+	u64 last_awaited_at_once;
+
+	u64 last_queued;
+	u64 last_sent;
+	u64 last_signalled;
+	u64 last_flipped;
+	struct list_head waiting;
+	struct list_head running;
+	struct list_head wake_link;
+	struct list_head busy_link;
+	unsigned int stalled_ms;
+	unsigned int overdue_ms;
+	unsigned int starved_ms;
+	bool progressed;
+	bool blocks_others;
+};
+
+/**
+ * struct neptune_entity - A context, as the scheduler sees it
+ * @ndev: The device.
+ * @ref: Held by the owner, and by each job and attachment.
+ * @release: Called, in any context, when the last reference goes.
+ * @id: The context's name on the wire.
+ * @num_rings: Entries in @rings.
+ * @poll_rings: Rings whose fences stand for events, and send one to the file.
+ * @rings: Its rings.
+ * @ringless: The ring of jobs that name none.
+ * @client: The process that created it.
+ * @submit_lock: Keeps fences in the order of their numbers from when they are made
+ *	until they are queued. Nests outside reservation locks.
+ * @taking_spare: Bit 0 is set while a task takes one of the next.
+ * @spare_jobs: Memory of unfenced jobs, kept for the next ones.
+ * @num_spare_jobs: How many.
+ * @progress: Woken when a job is sent or ends.
+ * @on_host: The host has the context.
+ * @closed: Its file is closed.
+ * @dropping: None of its waiting jobs may be sent any more.
+ * @active_link: In &neptune_sched.active, or empty.
+ * @advance_link: In &neptune_sched.unfinished, or empty.
+ * @surveyed_in: The last round of the watchdog that has looked at it.
+ * @state: One of &enum drm_neptune_ctx_state.
+ * @error: What a submit fails with, or 0.
+ * @refusals: How often the host has refused.
+ * @order: The items not yet sent, in the order in which they were accepted.
+ * @last_serial: Numbers those items.
+ * @num_jobs: Jobs accepted and not yet answered.
+ * @num_bytes: Their command bytes.
+ * @slots: The queue slots that they hold.
+ * @busy_ns: Time with a fence at the host, up to @busy_since.
+ * @busy_since: When the current such time began.
+ *
+ * The scheduler's lock guards everything from @on_host on.
+ */
+struct neptune_entity {
+	struct neptune_device *ndev;
+	struct kref ref;
+	void (*release)(struct kref *ref);
+
+	u32 id;
+	u32 num_rings;
+	u64 poll_rings;
+	struct neptune_ring *rings;
+	struct neptune_ring ringless;
+	struct neptune_client *client;
+
+	struct mutex submit_lock; /* orders fences */
+	unsigned long taking_spare;
+	struct llist_head spare_jobs;
+	atomic_t num_spare_jobs;
+	wait_queue_head_t progress;
+
+	bool on_host;
+	bool closed;
+	bool dropping;
+	struct list_head active_link;
+	struct list_head advance_link;
+	u64 surveyed_in;
+	enum drm_neptune_ctx_state state;
+	int error;
+	u32 refusals;
+	struct list_head order;
+	u64 last_serial;
+	unsigned int num_jobs;
+	size_t num_bytes;
+	struct neptune_slots slots;
+	u64 busy_ns;
+	ktime_t busy_since;
+};
+
+static inline struct neptune_ring *neptune_entity_ring(struct neptune_entity *entity, int index)
+{
+	return index == NEPTUNE_RINGLESS ? &entity->ringless : &entity->rings[index];
+}
+
+#define neptune_for_each_ring(entity, i) \
+	for ((i) = NEPTUNE_RINGLESS; (i) < (int)(entity)->num_rings; (i)++)
+
+static inline bool neptune_entity_polls(const struct neptune_entity *entity, int ring)
+{
+	return ring != NEPTUNE_RINGLESS && (entity->poll_rings & BIT_ULL(ring));
+}
+
+static inline struct neptune_entity *neptune_entity_get(struct neptune_entity *entity)
+{
+	kref_get(&entity->ref);
+	return entity;
+}
+
+/* Never sleeps. */
+static inline void neptune_entity_put(struct neptune_entity *entity)
+{
+	kref_put(&entity->ref, entity->release);
+}
+
+#endif

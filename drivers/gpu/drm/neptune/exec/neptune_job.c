@@ -1,0 +1,383 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* A job's memory, its fence and its dependencies. */
+
+#include <linux/dma-fence-unwrap.h>
+#include <linux/sched/task.h>
+#include <linux/sizes.h>
+#include <linux/slab.h>
+#include <linux/uaccess.h>
+
+#include <drm/drm_print.h>
+
+#include "compat/neptune_compat.h"
+#include "core/neptune_device.h"
+#include "core/neptune_trace.h"
+#include "exec/neptune_job.h"
+#include "memory/neptune_bo.h"
+#include "transport/neptune_queue.h"
+
+/* A job with its commands inline. Longer ones go apart, so that old fences stay small. */
+#define JOB_MAX_BYTES		SZ_1K
+#define JOB_MAX_INLINE		(JOB_MAX_BYTES - sizeof(struct neptune_job))
+#define JOB_MAX_SPARES		64
+/* A job that holds more buffers and fences is not released with interrupts off. */
+#define JOB_MAX_ATOMIC_PUTS	32
+/* How far back a dependency looks for one that it replaces. A duplicate does no harm. */
+#define JOB_DEP_LOOKBACK	64U
+
+static_assert(offsetof(struct neptune_job, fence) == 0);
+
+static struct neptune_job *to_neptune_job(struct dma_fence *fence)
+{
+	return container_of(fence, struct neptune_job, fence);
+}
+
+static const char *neptune_fence_driver_name(struct dma_fence *fence)
+{
+	return KBUILD_MODNAME;
+}
+
+static const char *neptune_fence_timeline_name(struct dma_fence *fence)
+{
+	return "ring";
+}
+
+static bool neptune_fence_enable_signaling(struct dma_fence *fence)
+{
+	struct neptune_job *job = to_neptune_job(fence);
+
+	if (in_task() && READ_ONCE(job->submitter) == current) {
+		job->awaited = ktime_get();
+		/* Pairs with neptune_job_was_awaited_at_once(). */
+		smp_store_release(&job->waiter, get_task_struct(current));
+	}
+
+	neptune_queue_await(job->ndev->control, &job->req);
+
+	return true;
+}
+
+static const struct dma_fence_ops neptune_job_fence_ops = {
+	NEPTUNE_FENCE_OPS_SEQNO64
+	.get_driver_name = neptune_fence_driver_name,
+	.get_timeline_name = neptune_fence_timeline_name,
+	.enable_signaling = neptune_fence_enable_signaling,
+};
+
+/* The job of this device that a fence belongs to. May be NULL for one that has signalled. */
+struct neptune_job *neptune_fence_job(struct neptune_device *ndev, struct dma_fence *fence)
+{
+	if (neptune_fence_ops(fence) != &neptune_job_fence_ops)
+		return NULL;
+
+	return to_neptune_job(fence)->ndev == ndev ? to_neptune_job(fence) : NULL;
+}
+
+/* An llist can have only one taker at a time. A second allocates, and does not wait. */
+static struct neptune_job *neptune_job_take_spare(struct neptune_entity *entity)
+{
+	struct llist_node *spare;
+
+	if (test_and_set_bit_lock(0, &entity->taking_spare))
+		return NULL;
+	spare = llist_del_first(&entity->spare_jobs);
+	clear_bit_unlock(0, &entity->taking_spare);
+	if (!spare)
+		return NULL;
+
+	atomic_dec(&entity->num_spare_jobs);
+
+	return llist_entry(spare, struct neptune_job, spare_link);
+}
+
+static bool neptune_job_keep_spare(struct neptune_entity *entity, struct neptune_job *job)
+{
+	if (!atomic_add_unless(&entity->num_spare_jobs, 1, JOB_MAX_SPARES))
+		return false;
+
+	llist_add(&job->spare_link, &entity->spare_jobs);
+
+	return true;
+}
+
+void neptune_job_free_spares(struct neptune_entity *entity)
+{
+	struct neptune_job *job, *next;
+
+	llist_for_each_entry_safe(job, next, llist_del_all(&entity->spare_jobs), spare_link)
+		kfree(job);
+}
+
+/* Nothing outside the driver ever sees an unfenced job, so its memory can be used again. */
+static struct neptune_job *neptune_job_alloc(struct neptune_entity *entity, bool fenced,
+					     size_t inline_size)
+{
+	struct neptune_job *job = fenced ? NULL : neptune_job_take_spare(entity);
+
+	if (!job)
+		job = kmalloc(fenced ? struct_size(job, commands, inline_size) : JOB_MAX_BYTES,
+			      GFP_KERNEL_ACCOUNT);
+	if (job)
+		memset(job, 0, sizeof(*job));
+
+	return job;
+}
+
+/**
+ * neptune_job_create() - Make a job
+ * @ring: Its ring.
+ * @fenced: Whether it gets a fence.
+ * @commands: Its payload.
+ * @size: Bytes at @commands; may be 0.
+ *
+ * Return: A job whose request still needs its command, or an ERR_PTR.
+ */
+struct neptune_job *neptune_job_create(struct neptune_ring *ring, bool fenced,
+				       const void __user *commands, u32 size)
+{
+	struct neptune_entity *entity = ring->entity;
+	bool is_inline = size <= JOB_MAX_INLINE;
+	struct neptune_job *job;
+	int ret;
+
+	job = neptune_job_alloc(entity, fenced, is_inline ? size : 0);
+	if (!job)
+		return ERR_PTR(-ENOMEM);
+
+	job->ndev = entity->ndev;
+	job->ring = ring;
+	job->fenced = fenced;
+	refcount_set(&job->users, 1);
+	INIT_LIST_HEAD(&job->followers);
+	neptune_entity_get(entity);
+
+	if (is_inline) {
+		job->req.payload = job->commands;
+		job->req.payload_size = size;
+		ret = copy_from_user(job->commands, commands, size) ? -EFAULT : 0;
+	} else {
+		ret = neptune_request_copy_payload(&job->req, commands, size,
+						   &entity->ndev->control->limits);
+	}
+
+	if (ret) {
+		neptune_job_put(job);
+		return ERR_PTR(ret);
+	}
+
+	return job;
+}
+
+/* Lets go of the buffers and commands of a job that neither its submitter nor the host has. */
+void neptune_job_release_memory(struct neptune_job *job)
+{
+	while (job->num_bos)
+		neptune_bo_put(job->bos[--job->num_bos].bo);
+
+	if (job->req.payload != job->commands)
+		neptune_request_free_payload(&job->req);
+}
+
+static void neptune_job_release(struct neptune_job *job)
+{
+	struct neptune_entity *entity = job->ring->entity;
+	unsigned int i;
+
+	for (i = 0; i < job->num_deps; i++)
+		dma_fence_put(job->deps[i].fence);
+	if (job->deps)
+		kvfree_atomic(job->deps);
+
+	neptune_job_release_memory(job);
+	if (job->bos)
+		kvfree_atomic(job->bos);
+
+	/* Only a job that was never accepted still has its event. */
+	if (job->event)
+		drm_event_cancel_free(&entity->ndev->drm, job->event);
+
+	if (job->fence_made)
+		dma_fence_put(&job->fence);
+	else if (job->fenced || !neptune_job_keep_spare(entity, job))
+		kfree(job);
+
+	neptune_entity_put(entity);
+}
+
+static void neptune_job_release_work(struct work_struct *work)
+{
+	neptune_job_release(container_of(work, struct neptune_job, work));
+}
+
+/* Never sleeps. The caller does not hold the scheduler's lock. */
+void neptune_job_put(struct neptune_job *job)
+{
+	if (!refcount_dec_and_test(&job->users))
+		return;
+
+	/* One that was never accepted ends with its submitter, whose file its event needs. */
+	if (job->state == NEPTUNE_JOB_NEW || job->num_bos + job->num_deps <= JOB_MAX_ATOMIC_PUTS) {
+		neptune_job_release(job);
+		return;
+	}
+
+	INIT_WORK(&job->work, neptune_job_release_work);
+	queue_work(job->ndev->teardown_wq, &job->work);
+}
+
+void neptune_job_make_fence(struct neptune_job *job)
+{
+	struct neptune_ring *ring = job->ring;
+
+	lockdep_assert_held(&ring->entity->submit_lock);
+
+	dma_fence_init64(&job->fence, &neptune_job_fence_ops, neptune_fence_lock(&job->fence_lock),
+			 ring->fence_context, ++ring->last_seqno);
+	job->fence_made = true;
+
+	/*
+	 * On a buffer this fence replaces the ring's earlier ones. If one of those is
+	 * an unfinished Neptune job's, following this job would skip the wait for it.
+	 */
+	if (!job->virtgpu)
+		ring->last_native = ring->last_seqno;
+	job->followable = job->virtgpu && READ_ONCE(ring->last_signalled) >= ring->last_native;
+
+	neptune_cmd_fence(&job->req, ring->index);
+	job->req.awaited = job->event || job->req.polled;
+	job->req.lazy = job->req.polled;
+}
+
+/* Would the submitter have lost nothing by polling for this fence, which is about to signal? */
+static bool neptune_job_was_awaited_at_once(struct neptune_job *job)
+{
+	/* Pairs with neptune_fence_enable_signaling(). */
+	struct task_struct *waiter = smp_load_acquire(&job->waiter);
+	s64 duration;
+
+	if (!waiter || task_is_running(waiter))
+		return false;
+
+	duration = ktime_get() - job->submitted;
+
+	return duration <= neptune_poll_limit_ns() && job->awaited - job->submitted <= duration / 4;
+}
+
+/* Without the completion lock, two CPUs could signal a ring's fences out of order. */
+void neptune_job_signal(struct neptune_job *job, int error)
+{
+	lockdep_assert_held(&job->ndev->control->complete_lock);
+
+	drm_WARN_ON(&job->ndev->drm, !job->fence_made || job->state < NEPTUNE_JOB_ABANDONED);
+	trace_neptune_job(signal, job, error);
+
+	if (error)
+		dma_fence_set_error(&job->fence, error);
+	else if (neptune_job_was_awaited_at_once(job))
+		WRITE_ONCE(job->ring->last_awaited_at_once, job->fence.seqno);
+
+	dma_fence_signal(&job->fence);
+	neptune_fence_detach(&job->fence);
+	if (job->waiter)
+		put_task_struct(job->waiter);
+
+	if (job->event) {
+		drm_send_event(&job->ndev->drm, job->event);
+		job->event = NULL;
+	}
+}
+
+/*
+ * virtgpu userspace counts on the host to run what it is sent in order: among all
+ * ringless jobs, and among jobs that merely list the same buffer. Waiting for
+ * those to finish would add a round trip to every frame.
+ */
+static bool neptune_job_may_follow(struct neptune_job *job, struct dma_fence *fence, bool implicit)
+{
+	struct neptune_job *leader = neptune_fence_job(job->ndev, fence);
+
+	if (!job->virtgpu || !leader || !leader->followable)
+		return false;
+
+	return implicit || (job->ring->index == NEPTUNE_RINGLESS &&
+			    neptune_request_is_ringless(&leader->req));
+}
+
+static int neptune_job_grow_deps(struct neptune_job *job)
+{
+	unsigned int max = max(2 * job->max_deps, 2U);
+	struct neptune_dep *deps;
+
+	deps = kvmalloc_array(max, sizeof(*deps), GFP_KERNEL_ACCOUNT | __GFP_NOWARN);
+	if (!deps)
+		return -ENOMEM;
+
+	if (job->deps)
+		memcpy(deps, job->deps, job->num_deps * sizeof(*deps));
+	kvfree(job->deps);
+	job->deps = deps;
+	job->max_deps = max;
+
+	return 0;
+}
+
+static int neptune_job_add_plain_dep(struct neptune_job *job, struct dma_fence *fence,
+				     bool implicit)
+{
+	struct neptune_dep *dep;
+	unsigned int i;
+	bool until_sent;
+
+	/* The host keeps a ring in order, but it learns a job's ring only from its fence. */
+	if (fence->context == job->ring->fence_context && (job->fenced || job->virtgpu))
+		return 0;
+	if (dma_fence_is_signaled(fence))
+		return 0;
+
+	until_sent = neptune_job_may_follow(job, fence, implicit);
+
+	for (i = job->num_deps - min(job->num_deps, JOB_DEP_LOOKBACK); i < job->num_deps; i++) {
+		dep = &job->deps[i];
+		if (dep->fence->context != fence->context || dep->until_sent != until_sent)
+			continue;
+
+		if (dma_fence_is_later(fence, dep->fence)) {
+			dma_fence_put(dep->fence);
+			dep->fence = dma_fence_get(fence);
+		}
+		return 0;
+	}
+
+	if (job->num_deps == job->max_deps && neptune_job_grow_deps(job))
+		return -ENOMEM;
+
+	job->deps[job->num_deps++] = (struct neptune_dep) {
+		.fence = dma_fence_get(fence),
+		.job = job,
+		.until_sent = until_sent,
+	};
+
+	return 0;
+}
+
+/**
+ * neptune_job_add_dep() - Make a new job wait for a fence
+ * @job: The job.
+ * @fence: The fence, which may be a container. The caller keeps its reference.
+ * @implicit: The fence was found on a buffer, and not named by userspace.
+ *
+ * Return: 0 or -ENOMEM.
+ */
+int neptune_job_add_dep(struct neptune_job *job, struct dma_fence *fence, bool implicit)
+{
+	struct dma_fence_unwrap cursor;
+	struct dma_fence *part;
+	int ret = 0;
+
+	/* Leaving the loop early would leak the cursor's reference. */
+	dma_fence_unwrap_for_each(part, &cursor, fence)
+		if (!ret)
+			ret = neptune_job_add_plain_dep(job, part, implicit);
+
+	return ret;
+}

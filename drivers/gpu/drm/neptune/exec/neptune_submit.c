@@ -1,0 +1,355 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * The submission path that both uAPIs share. A front end describes its jobs and
+ * commits them. All that can fail comes before the scheduler accepts them, and
+ * no fence is visible to anyone until after that.
+ */
+
+#include <linux/file.h>
+#include <linux/sync_file.h>
+
+#include <drm/drm_exec.h>
+
+#include "core/neptune_device.h"
+#include "core/neptune_limits.h"
+#include "exec/neptune_busy_wait.h"
+#include "exec/neptune_context.h"
+#include "exec/neptune_job.h"
+#include "exec/neptune_sched.h"
+#include "exec/neptune_submit.h"
+#include "memory/neptune_bo.h"
+
+void neptune_submit_init(struct neptune_submit *submit, struct drm_file *file, bool virtgpu)
+{
+	*submit = (struct neptune_submit) {
+		.file = file,
+		.ctx = neptune_file_context(file),
+		.virtgpu = virtgpu,
+	};
+	INIT_LIST_HEAD(&submit->jobs);
+	INIT_LIST_HEAD(&submit->syncs);
+}
+
+void neptune_submit_fini(struct neptune_submit *submit)
+{
+	struct neptune_job *job, *next_job;
+
+	if (submit->num_syncs)
+		neptune_submit_free_syncs(submit);
+
+	list_for_each_entry_safe(job, next_job, &submit->jobs, submit_link)
+		neptune_job_put(job);
+}
+
+/**
+ * neptune_submit_add_job() - Append a job that carries a command stream
+ * @submit: The call; its context is created.
+ * @ring: A ring of that context, or NEPTUNE_RINGLESS.
+ * @fenced: Whether the job gets a fence.
+ * @commands: User address of the stream.
+ * @size: Bytes in the stream.
+ * @num_bos: How many buffers will be added to the job.
+ *
+ * Return: The job, which @submit owns, or an ERR_PTR.
+ */
+struct neptune_job *neptune_submit_add_job(struct neptune_submit *submit, int ring, bool fenced,
+					   u64 commands, u32 size, u32 num_bos)
+{
+	unsigned int max_bos = submit->virtgpu ? NEPTUNE_MAX_VIRTGPU_ARRAY : NEPTUNE_MAX_SUBMIT_BOS;
+	struct neptune_context *ctx = submit->ctx;
+	struct neptune_job *job;
+	int ret;
+
+	if (size > NEPTUNE_MAX_COMMAND_SIZE || size > NEPTUNE_MAX_QUEUED_BYTES - submit->num_bytes)
+		return ERR_PTR(neptune_submit_refuse(submit, E2BIG, "too many command bytes\n"));
+	if (num_bos > max_bos - submit->num_bos)
+		return ERR_PTR(neptune_submit_refuse(submit, E2BIG, "too many buffers\n"));
+
+	/* virglrenderer cannot make such a fence, and QEMU then never answers the job. */
+	if (fenced && ring > 0 && neptune_context_is_virgl(ctx))
+		return ERR_PTR(neptune_submit_refuse(submit, EINVAL, "virgl has only ring 0\n"));
+
+	if (submit->virtgpu) {
+		ret = neptune_sched_wait_room(&ctx->entity, 1, size);
+		if (ret)
+			return ERR_PTR(ret);
+	}
+
+	job = neptune_job_create(neptune_entity_ring(&ctx->entity, ring), fenced,
+				 u64_to_user_ptr(commands), size);
+	if (IS_ERR(job))
+		return job;
+
+	list_add_tail(&job->submit_link, &submit->jobs);
+	job->index = submit->num_jobs++;
+	submit->num_bytes += size;
+	submit->num_bos += num_bos;
+	submit->has_fences |= fenced;
+
+	job->virtgpu = submit->virtgpu;
+	job->in_order = submit->virtgpu || ctx->params.in_order;
+	job->fence_only = fenced && !size;
+	neptune_cmd_submit(&job->req, ctx->entity.id);
+
+	if (num_bos) {
+		job->bos = kvmalloc_array(num_bos, sizeof(*job->bos),
+					  GFP_KERNEL_ACCOUNT | __GFP_NOWARN);
+		if (!job->bos)
+			return ERR_PTR(-ENOMEM);
+	}
+
+	return job;
+}
+
+int neptune_submit_add_bo(struct neptune_submit *submit, struct neptune_job *job, u32 handle,
+			  u32 access)
+{
+	struct neptune_bo *bo = neptune_bo_lookup(submit->file, handle);
+
+	if (!bo)
+		return -ENOENT;
+
+	neptune_job_use_bo(job, bo, access);
+
+	return 0;
+}
+
+#define for_each_bo_use(submit, job, use)						\
+	list_for_each_entry(job, &(submit)->jobs, submit_link)				\
+		for ((use) = (job)->bos; (use) != (job)->bos + (job)->num_bos; (use)++)
+
+static int neptune_submit_lock_all(struct neptune_submit *submit, struct drm_exec *exec)
+{
+	struct neptune_bo_use *use;
+	struct neptune_job *job;
+	int ret;
+
+	for_each_bo_use(submit, job, use) {
+		ret = drm_exec_lock_obj(exec, neptune_bo_gem(use->bo));
+		if (ret)
+			return ret;
+	}
+
+	return 0;
+}
+
+static int neptune_submit_lock_bos(struct neptune_submit *submit, struct drm_exec *exec)
+{
+	int ret = 0;
+
+	drm_exec_until_all_locked(exec) {
+		ret = neptune_submit_lock_all(submit, exec);
+		drm_exec_retry_on_contention(exec);
+		if (ret)
+			break;
+	}
+
+	return ret;
+}
+
+/*
+ * Chains up the uses of each buffer, since the call's own fences are not on the
+ * buffers yet. Returns how many uses are of imported buffers.
+ */
+static unsigned int neptune_submit_chain_uses(struct neptune_submit *submit)
+{
+	struct neptune_bo_use *use, *last;
+	unsigned int imported = 0;
+	struct neptune_job *job;
+
+	for_each_bo_use(submit, job, use) {
+		dma_resv_assert_held(neptune_bo_gem(use->bo)->resv);
+
+		last = use->bo->last_use;
+		if (last && last->job == job) {
+			/* The job waits unless both entries say that it need not. */
+			last->access &= use->access | ~DRM_NEPTUNE_ACCESS_NO_WAIT;
+			last->access |= use->access & ~DRM_NEPTUNE_ACCESS_NO_WAIT;
+			use->access = 0;
+			continue;
+		}
+
+		use->previous = last;
+		use->depth = last ? last->depth + 1 : 1;
+		use->bo->last_use = use;
+		imported += !!(use->bo->flags & DRM_NEPTUNE_BO_IMPORTED);
+	}
+
+	for_each_bo_use(submit, job, use)
+		use->bo->last_use = NULL;
+
+	return imported;
+}
+
+/* Is whatever would have to wait for @earlier as well served by waiting for @use? */
+static bool neptune_use_supersedes(struct neptune_bo_use *use, struct neptune_bo_use *earlier)
+{
+	bool writes = use->access & DRM_NEPTUNE_ACCESS_WRITE;
+
+	if (writes && !(use->access & DRM_NEPTUNE_ACCESS_NO_WAIT))
+		return true;
+
+	return use->job->ring == earlier->job->ring &&
+	       (writes || !(earlier->access & DRM_NEPTUNE_ACCESS_WRITE));
+}
+
+/* Prunes the chain of uses as it goes, which leaves a reader and a writer a ring at most. */
+static int neptune_use_add_deps(struct neptune_bo_use *use)
+{
+	bool waits = !(use->access & DRM_NEPTUNE_ACCESS_NO_WAIT);
+	bool writes = use->access & DRM_NEPTUNE_ACCESS_WRITE;
+	struct neptune_bo_use *earlier, **link = &use->previous;
+	struct dma_resv_iter cursor;
+	struct dma_fence *fence;
+	int ret;
+
+	while ((earlier = *link)) {
+		if (waits && (writes || (earlier->access & DRM_NEPTUNE_ACCESS_WRITE))) {
+			ret = neptune_job_add_dep(use->job, &earlier->job->fence, true);
+			if (ret)
+				return ret;
+		}
+
+		if (neptune_use_supersedes(use, earlier))
+			*link = earlier->previous;
+		else
+			link = &earlier->previous;
+	}
+
+	dma_resv_for_each_fence(&cursor, neptune_bo_gem(use->bo)->resv,
+				waits ? dma_resv_usage_rw(writes) : DMA_RESV_USAGE_KERNEL, fence) {
+		ret = neptune_job_add_dep(use->job, fence, true);
+		if (ret)
+			return ret;
+	}
+
+	return 0;
+}
+
+static int neptune_submit_prepare_bos(struct neptune_submit *submit)
+{
+	unsigned int imported = neptune_submit_chain_uses(submit);
+	struct neptune_bo_use *use;
+	struct neptune_job *job;
+	int ret;
+
+	for_each_bo_use(submit, job, use) {
+		/* Two imported buffers may share one reservation object. */
+		unsigned int fences = use->bo->flags & DRM_NEPTUNE_BO_IMPORTED ? imported :
+										 use->depth;
+
+		if (!use->access)
+			continue;
+
+		ret = dma_resv_reserve_fences(neptune_bo_gem(use->bo)->resv, fences);
+		if (ret)
+			return ret;
+
+		ret = neptune_use_add_deps(use);
+		if (ret)
+			return ret;
+	}
+
+	return 0;
+}
+
+static void neptune_submit_publish_bos(struct neptune_submit *submit)
+{
+	struct neptune_bo_use *use;
+	struct neptune_job *job;
+
+	for_each_bo_use(submit, job, use)
+		if (use->access)
+			dma_resv_add_fence(neptune_bo_gem(use->bo)->resv, &job->fence,
+					   use->access & DRM_NEPTUNE_ACCESS_WRITE ?
+					   DMA_RESV_USAGE_WRITE : DMA_RESV_USAGE_READ);
+}
+
+static int neptune_submit_hand_over(struct neptune_submit *submit)
+{
+	return neptune_sched_accept(&submit->ctx->entity, &submit->jobs, submit->num_jobs,
+				    submit->num_bytes);
+}
+
+static int neptune_submit_with_bos(struct neptune_submit *submit)
+{
+	struct drm_exec exec;
+	int ret;
+
+	drm_exec_init(&exec, DRM_EXEC_INTERRUPTIBLE_WAIT | DRM_EXEC_IGNORE_DUPLICATES,
+		      submit->num_bos);
+
+	ret = neptune_submit_lock_bos(submit, &exec);
+	if (!ret)
+		ret = neptune_submit_prepare_bos(submit);
+	if (!ret)
+		ret = neptune_submit_hand_over(submit);
+	if (!ret)
+		neptune_submit_publish_bos(submit);
+
+	drm_exec_fini(&exec);
+
+	return ret;
+}
+
+static int __neptune_submit_commit(struct neptune_submit *submit)
+{
+	struct neptune_job *job;
+	int ret;
+
+	list_for_each_entry(job, &submit->jobs, submit_link)
+		if (job->fenced)
+			neptune_job_make_fence(job);
+
+	ret = submit->num_syncs ? neptune_submit_resolve_waits(submit) : 0;
+	if (ret)
+		return ret;
+
+	if (submit->wants_sync_file) {
+		job = list_last_entry(&submit->jobs, struct neptune_job, submit_link);
+		submit->sync_file = sync_file_create(&job->fence);
+		if (!submit->sync_file)
+			return -ENOMEM;
+	}
+
+	ret = submit->num_bos ? neptune_submit_with_bos(submit) : neptune_submit_hand_over(submit);
+	if (!ret && submit->num_syncs)
+		neptune_submit_publish_syncs(submit);
+	if (ret && submit->sync_file)
+		fput(submit->sync_file->file);
+
+	return ret;
+}
+
+/**
+ * neptune_submit_commit() - Hand all the jobs to the scheduler, or none
+ * @submit: A call with at least one job. It is committed only once.
+ *
+ * Return: 0, or a negative errno with nothing changed.
+ */
+int neptune_submit_commit(struct neptune_submit *submit)
+{
+	struct neptune_job *last = list_last_entry(&submit->jobs, struct neptune_job, submit_link);
+	struct mutex *lock = &submit->ctx->entity.submit_lock;
+	int ret;
+
+	neptune_sched_collect(&submit->ctx->entity, submit->num_jobs, submit->has_fences);
+	neptune_attachments_retry(&submit->ctx->attachments);
+
+	/* Wine's wake-up of its ring has no fence, and waits for no other thread. */
+	if (!submit->has_fences)
+		return __neptune_submit_commit(submit);
+
+	if (mutex_lock_interruptible(lock))
+		return -ERESTARTSYS;
+
+	if (last->fenced)
+		neptune_busy_wait_prepare(last);
+	ret = __neptune_submit_commit(submit);
+	mutex_unlock(lock);
+
+	if (!ret && last->fenced)
+		neptune_busy_wait(last);
+
+	return ret;
+}

@@ -1,0 +1,515 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * The host memory window: the range of guest addresses at which the host maps
+ * its blobs. A blob takes space when it is first mapped. On a host that can map
+ * it again, it may lose that to another at any time, and then faults back in.
+ * Space is reused as soon as the UNMAP is queued, since the MAP that reuses it
+ * is queued behind that.
+ */
+
+#include <linux/delay.h>
+#include <linux/io.h>
+#include <linux/virtio_config.h>
+
+#include <drm/drm_gem.h>
+#include <drm/drm_managed.h>
+#include <drm/drm_print.h>
+
+#include "core/neptune_device.h"
+#include "core/neptune_trace.h"
+#include "formats/neptune_format.h"
+#include "memory/neptune_remap.h"
+#include "memory/neptune_resource.h"
+#include "memory/neptune_window.h"
+#include "memory/neptune_window_internal.h"
+#include "transport/neptune_queue.h"
+
+static void neptune_window_node_release(struct kref *ref)
+{
+	kfree(container_of(ref, struct neptune_window_node, ref));
+}
+
+static void neptune_window_node_put(struct neptune_window_node *node)
+{
+	kref_put(&node->ref, neptune_window_node_release);
+}
+
+static void neptune_window_node_mapped(struct neptune_request *req)
+{
+	struct neptune_window_node *node = container_of(req, struct neptune_window_node, map);
+
+	complete_all(&node->answered);
+	neptune_window_node_put(node);
+}
+
+static void neptune_window_node_unmapped(struct neptune_request *req)
+{
+	struct neptune_window_node *node = container_of(req, struct neptune_window_node, unmap);
+
+	neptune_window_note_unmap(node->window, node->left_at);
+	neptune_window_node_put(node);
+}
+
+static void __neptune_window_remove(struct neptune_window_node *node, bool tell_host)
+{
+	struct neptune_window *window = node->window;
+	struct neptune_device *ndev = window->ndev;
+	struct neptune_window_object *wobj = node->wobj;
+
+	lockdep_assert_held(&window->lock);
+
+	scoped_guard(mutex, &wobj->lock) {
+		/* drm_vma_node_unmap() would also discard what private mappings have copied. */
+		if (wobj->present && !node->closed)
+			unmap_mapping_range(ndev->drm.anon_inode->i_mapping,
+					    drm_vma_node_offset_addr(&wobj->obj->vma_node),
+					    wobj->obj->size, false);
+		wobj->present = false;
+	}
+	if (node->memtype)
+		memunmap(node->memtype);
+
+	trace_neptune_blob_unmap(wobj->res->id, node->range.size, node->range.start);
+	if (tell_host) {
+		kref_get(&node->ref);
+		node->left_at = ktime_get();
+		node->unmap.done = neptune_window_node_unmapped;
+		neptune_cmd_unmap_blob(&node->unmap, wobj->res->id);
+		neptune_queue_add(ndev->control, &node->unmap);
+	} else if (atomic_read(&window->num_closed) > node->closed) {
+		queue_delayed_work(ndev->teardown_wq, &window->reap_work, 0);
+	}
+
+	window->used -= node->range.size;
+	list_del(&node->link);
+	node->wobj = NULL;
+	/* Pairs with neptune_bo_free(), which may end an open blob from here on. */
+	smp_store_release(&wobj->node, NULL);
+	if (node->closed)
+		neptune_window_end_closed(wobj);
+
+	drm_mm_remove_node(&node->range);
+	neptune_window_node_put(node);
+}
+
+/*
+ * Takes a blob out of the window. The caller kicks the queue. A lost blob is
+ * unmapped too: until the reset has cleared the window, its space may be reused.
+ */
+void neptune_window_remove(struct neptune_window_node *node)
+{
+	__neptune_window_remove(node, !completion_done(&node->answered) || !node->map.refused);
+}
+
+static void neptune_window_settle(struct neptune_window *window)
+{
+	lockdep_assert_held(&window->lock);
+
+	WRITE_ONCE(window->num_settled, window->num_settled + 1);
+	wake_up_all(&window->settled);
+}
+
+static void neptune_window_probe_work(struct work_struct *work)
+{
+	struct neptune_window *window = container_of(work, struct neptune_window, probe_work);
+	struct neptune_device *ndev = window->ndev;
+	u32 resets = READ_ONCE(ndev->resets);
+	bool remaps = neptune_remap_probe(ndev, window->base, window->probe_range.start);
+
+	guard(mutex)(&window->lock);
+
+	if (remaps)
+		window->remap = NEPTUNE_REMAP_YES;
+	else if (resets != READ_ONCE(ndev->resets))
+		window->remap = NEPTUNE_REMAP_UNKNOWN;
+	else
+		window->remap = NEPTUNE_REMAP_NO;
+
+	drm_mm_remove_node(&window->probe_range);
+	neptune_window_settle(window);
+}
+
+/* The probe needs space itself, so it is made when the window is about to pass half full. */
+static void neptune_window_consider_probe(struct neptune_window *window, u64 size)
+{
+	struct neptune_device *ndev = window->ndev;
+	u64 needed = neptune_remap_probe_size(ndev);
+
+	if (window->remap != NEPTUNE_REMAP_UNKNOWN || window->used + size <= window->size / 2)
+		return;
+
+	/* The wire extension requires it. */
+	if (ndev->formats->version) {
+		window->remap = NEPTUNE_REMAP_YES;
+		return;
+	}
+
+	if (!drm_mm_insert_node_generic(&window->mm, &window->probe_range, needed, needed, 0,
+					DRM_MM_INSERT_HIGH)) {
+		window->remap = NEPTUNE_REMAP_PROBING;
+		queue_work(ndev->wq, &window->probe_work);
+	}
+}
+
+/* Queues the MAP of a blob for which @node has space. The caller kicks the queue. */
+static void neptune_window_enter(struct neptune_window *window, struct neptune_window_node *node,
+				 struct neptune_window_object *wobj)
+{
+	lockdep_assert_held(&window->lock);
+
+	WRITE_ONCE(window->largest, max(window->largest, node->range.size));
+	node->window = window;
+	node->wobj = wobj;
+	node->last_fault = atomic_long_read(&window->clock);
+	kref_init(&node->ref);
+	init_completion(&node->answered);
+	list_add_tail(&node->link, &window->lru);
+	window->used += node->range.size;
+	window->last_use = jiffies;
+	wobj->node = node;
+
+	trace_neptune_blob_map(wobj->res->id, node->range.size, node->range.start);
+	kref_get(&node->ref);
+	node->map.done = neptune_window_node_mapped;
+	node->map.lazy = true;
+	node->map.polled = true;
+	neptune_cmd_map_blob(&node->map, wobj->res->id, node->range.start);
+	neptune_queue_add(window->ndev->control, &node->map);
+}
+
+static int neptune_window_place(struct neptune_window *window, struct neptune_window_object *wobj)
+{
+	struct neptune_window_node *node;
+
+	if (wobj->obj->size > window->size)
+		return -ENOSPC;
+
+	node = kzalloc(sizeof(*node), GFP_KERNEL_ACCOUNT);
+	if (!node)
+		return -ENOMEM;
+
+	neptune_window_consider_probe(window, wobj->obj->size);
+	if (!neptune_window_find_space(window, &node->range, wobj->obj->size, true)) {
+		kfree(node);
+		if (window->num_waiters || window->remap == NEPTUNE_REMAP_PROBING)
+			return -EAGAIN;
+		return -ENOSPC;
+	}
+
+	neptune_window_enter(window, node, wobj);
+	neptune_queue_kick(window->ndev->control);
+
+	return 0;
+}
+
+/**
+ * neptune_window_map_early() - Have a new blob mapped along with its create, if that is cheap
+ * @wobj: The blob. The caller kicks the queue.
+ *
+ * A host that cannot map a blob twice never gets the space back until the blob is
+ * closed, so only the first quarter of the window is given away on a guess.
+ */
+void neptune_window_map_early(struct neptune_window_object *wobj)
+{
+	struct neptune_window *window = wobj->res->ndev->window;
+	struct neptune_window_node *node __free(kfree) = kzalloc(sizeof(*node), GFP_KERNEL_ACCOUNT);
+
+	guard(mutex)(&window->lock);
+
+	if (node && window->used + wobj->obj->size <= window->size / 4 &&
+	    !neptune_resource_error(wobj->res) &&
+	    neptune_window_find_space(window, &node->range, wobj->obj->size, false))
+		neptune_window_enter(window, no_free_ptr(node), wobj);
+}
+
+static bool neptune_window_node_is_mapped(struct neptune_window_node *node)
+{
+	return node && completion_done(&node->answered) && !node->map.status;
+}
+
+/* Drops the lock meanwhile. On success the caller looks at the blob afresh. */
+static int neptune_window_wait_mapped(struct neptune_window *window,
+				      struct neptune_window_node *node)
+{
+	struct neptune_queue *q = window->ndev->control;
+	int ret;
+
+	kref_get(&node->ref);
+	node->pins++;
+	window->num_waiters++;
+	mutex_unlock(&window->lock);
+
+	if (neptune_poller_take_turn(&window->poller))
+		neptune_poll(&window->poller, q, &node->map);
+	else
+		neptune_queue_hasten(q, &node->map);
+	ret = wait_for_completion_killable(&node->answered);
+
+	mutex_lock(&window->lock);
+	node->pins--;
+	window->num_waiters--;
+	neptune_window_settle(window);
+
+	if (!ret && node->wobj && node->map.status) {
+		/* A refused create is the better explanation. */
+		ret = neptune_resource_error(node->wobj->res) ?: neptune_errno(node->map.status);
+		neptune_window_remove(node);
+		neptune_queue_kick(q);
+	}
+
+	neptune_window_node_put(node);
+
+	return ret;
+}
+
+/* Drops the lock until some other task has had its turn with a new node. */
+static int neptune_window_wait_turn(struct neptune_window *window)
+{
+	unsigned int seen = window->num_settled;
+	int ret;
+
+	mutex_unlock(&window->lock);
+	ret = wait_event_killable(window->settled, READ_ONCE(window->num_settled) != seen);
+	mutex_lock(&window->lock);
+
+	return ret;
+}
+
+/* Returns 0 once the host has mapped the blob. May drop the lock meanwhile. */
+static int neptune_window_bring_in(struct neptune_window *window,
+				   struct neptune_window_object *wobj)
+{
+	int ret;
+
+	lockdep_assert_held(&window->lock);
+
+	while (!(ret = neptune_resource_error(wobj->res)) &&
+	       !neptune_window_node_is_mapped(wobj->node)) {
+		if (wobj->node)
+			ret = neptune_window_wait_mapped(window, wobj->node);
+		else
+			ret = neptune_window_place(window, wobj);
+		if (ret == -EAGAIN)
+			ret = neptune_window_wait_turn(window);
+		if (ret)
+			break;
+	}
+
+	return ret;
+}
+
+/**
+ * neptune_window_map_and_lock() - Bring a blob into the window, and keep it there
+ * @wobj: The blob.
+ * @iomem: Receives where it is. That holds until neptune_window_unlock().
+ *
+ * A blob that is there already needs no lock but its own.
+ *
+ * Return: 0 with the blob locked; or -ENOSPC, -ENOMEM, the blob's error, or
+ * -ERESTARTSYS after a fatal signal.
+ */
+int neptune_window_map_and_lock(struct neptune_window_object *wobj, struct neptune_iomem *iomem)
+{
+	struct neptune_window *window = wobj->res->ndev->window;
+	struct neptune_window_node *node;
+	int ret = 0;
+
+	mutex_lock(&wobj->lock);
+
+	if (!wobj->present || neptune_resource_error(wobj->res)) {
+		mutex_unlock(&wobj->lock);
+		scoped_guard(mutex, &window->lock) {
+			ret = neptune_window_bring_in(window, wobj);
+			mutex_lock(&wobj->lock);
+		}
+	}
+
+	if (ret) {
+		mutex_unlock(&wobj->lock);
+		return ret;
+	}
+
+	node = wobj->node;
+	wobj->present = true;
+	WRITE_ONCE(node->last_fault, atomic_long_inc_return(&window->clock));
+	WRITE_ONCE(node->last_user, current);
+	iomem->address = window->base + node->range.start;
+	iomem->caching = neptune_cmd_map_caching(&node->map);
+
+	return 0;
+}
+
+/* x86 maps a faulted-in page uncached unless its range has a memory type reserved. */
+int neptune_window_reserve_memtype(struct neptune_window_object *wobj,
+				   const struct neptune_iomem *iomem)
+{
+	unsigned long type = iomem->caching == VIRTIO_GPU_MAP_CACHE_WC ? MEMREMAP_WC : MEMREMAP_WB;
+	struct neptune_window_node *node = wobj->node;
+
+	lockdep_assert_held(&wobj->lock);
+
+	if (!IS_ENABLED(CONFIG_X86_PAT) || iomem->caching == VIRTIO_GPU_MAP_CACHE_UNCACHED ||
+	    node->memtype)
+		return 0;
+
+	node->memtype = memremap(iomem->address, node->range.size, type | MEMREMAP_DEC);
+
+	return node->memtype ? 0 : -ENOMEM;
+}
+
+void neptune_window_unlock(struct neptune_window_object *wobj)
+{
+	mutex_unlock(&wobj->lock);
+}
+
+/* Keeps a blob in its place for another device, which cannot fault it back in. */
+int neptune_window_pin(struct neptune_window_object *wobj, phys_addr_t *address)
+{
+	struct neptune_window *window = wobj->res->ndev->window;
+	int ret;
+
+	guard(mutex)(&window->lock);
+
+	ret = neptune_window_bring_in(window, wobj);
+	if (ret)
+		return ret;
+
+	wobj->node->pins++;
+	*address = window->base + wobj->node->range.start;
+
+	return 0;
+}
+
+void neptune_window_unpin(struct neptune_window_object *wobj)
+{
+	guard(mutex)(&wobj->res->ndev->window->lock);
+
+	/* A reset clears the window, pins or not, and a lost blob never comes back. */
+	if (wobj->node && !drm_WARN_ON(wobj->obj->dev, !wobj->node->pins))
+		wobj->node->pins--;
+}
+
+/* The largest blob that fits the window beside this one, or U64_MAX if all so far do. */
+u64 neptune_window_room_beside(struct neptune_window_object *wobj)
+{
+	struct neptune_window *window = wobj->res->ndev->window;
+	u64 room = window->size - min_t(u64, wobj->obj->size, window->size);
+
+	return READ_ONCE(window->largest) <= room ? U64_MAX : room;
+}
+
+/* After neptune_resources_lose(): nothing may point into the window when the host resets. */
+void neptune_window_clear(struct neptune_device *ndev)
+{
+	struct neptune_window *window = ndev->window;
+	struct neptune_window_node *node, *next;
+
+	if (!window)
+		return;
+
+	guard(mutex)(&window->lock);
+
+	neptune_window_take_retired(window);
+	list_for_each_entry_safe(node, next, &window->lru, link)
+		__neptune_window_remove(node, false);
+	list_for_each_entry_safe(node, next, &window->lingering, link)
+		__neptune_window_remove(node, false);
+}
+
+void neptune_window_usage(struct neptune_device *ndev, struct drm_neptune_window *usage)
+{
+	struct neptune_window *window = ndev->window;
+
+	*usage = (struct drm_neptune_window) {};
+	if (!window)
+		return;
+
+	guard(mutex)(&window->lock);
+	usage->size = window->size;
+	usage->used = window->used;
+	usage->evictions = window->evictions;
+}
+
+bool neptune_window_timer_armed(struct neptune_device *ndev)
+{
+	return ndev->window && delayed_work_pending(&ndev->window->reap_work);
+}
+
+void neptune_window_print(struct neptune_device *ndev, struct drm_printer *p)
+{
+	struct neptune_window *window = ndev->window;
+	struct drm_mm_node *range;
+
+	if (!window)
+		return;
+
+	guard(mutex)(&window->lock);
+
+	neptune_window_take_retired(window);
+	drm_printf(p, "%llu of %llu bytes used\n", window->used, window->size);
+	drm_mm_for_each_node(range, &window->mm) {
+		struct neptune_window_node *node = container_of(range, typeof(*node), range);
+
+		if (range == &window->probe_range)
+			continue;
+
+		drm_printf(p, "%#012llx-%#012llx resource %u%s%s%s\n", range->start,
+			   range->start + range->size, node->wobj->res->id,
+			   completion_done(&node->answered) ? "" : " mapping",
+			   node->pins ? " pinned" : "", node->closed ? " closed" : "");
+	}
+}
+
+/* For tests: holds the lock as a fault that waits for memory would. */
+void neptune_window_hold(struct neptune_device *ndev, unsigned int ms)
+{
+	if (!ndev->window)
+		return;
+
+	guard(mutex)(&ndev->window->lock);
+	msleep_interruptible(ms);
+}
+
+static void neptune_window_release(struct drm_device *drm, void *data)
+{
+	struct neptune_window *window = data;
+
+	cancel_delayed_work_sync(&window->reap_work);
+	drm_mm_takedown(&window->mm);
+}
+
+int neptune_window_init(struct neptune_device *ndev)
+{
+	struct device *dev = &ndev->vdev->dev;
+	struct virtio_shm_region region;
+	struct neptune_window *window;
+	int ret;
+
+	if (!virtio_get_shm_region(ndev->vdev, &region, VIRTIO_GPU_SHM_ID_HOST_VISIBLE) ||
+	    region.len < PAGE_SIZE || !PAGE_ALIGNED(region.addr))
+		return 0;
+
+	if (!devm_request_mem_region(dev, region.addr, region.len, KBUILD_MODNAME))
+		return -EBUSY;
+
+	window = drmm_kzalloc(&ndev->drm, sizeof(*window), GFP_KERNEL);
+	if (!window)
+		return -ENOMEM;
+
+	ret = drmm_mutex_init(&ndev->drm, &window->lock);
+	if (ret)
+		return ret;
+
+	window->ndev = ndev;
+	window->base = region.addr;
+	window->size = round_down(region.len, PAGE_SIZE);
+	INIT_DELAYED_WORK(&window->reap_work, neptune_window_reap);
+	INIT_WORK(&window->probe_work, neptune_window_probe_work);
+	init_waitqueue_head(&window->settled);
+	INIT_LIST_HEAD(&window->lru);
+	INIT_LIST_HEAD(&window->lingering);
+	drm_mm_init(&window->mm, 0, window->size);
+	ndev->window = window;
+
+	return drmm_add_action_or_reset(&ndev->drm, neptune_window_release, window);
+}

@@ -1,4 +1,0 @@
-// SPDX-License-Identifier: GPL-2.0-only
-
-#define CREATE_TRACE_POINTS
-#include "neptune_trace.h"

@@ -1,0 +1,744 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * The transport. Requests reach the host in the order in which they are added.
+ * Adding one never sleeps and never fails: what the virtqueue has no room for
+ * waits in a backlog. Replies are completed straight from the interrupt.
+ */
+
+#include <linux/scatterlist.h>
+#include <linux/virtio.h>
+#include <linux/virtio_config.h>
+#include <linux/virtio_ring.h>
+
+#include <drm/drm_managed.h>
+
+#include "core/neptune_device.h"
+#include "core/neptune_log.h"
+#include "transport/neptune_queue.h"
+
+/* QEMU gives up on a device whose driver builds a longer chain. */
+#define QUEUE_MAX_CHAIN		1024U
+/* A command, its payload and its reply. */
+#define QUEUE_REQUEST_PARTS	3
+#define QUEUE_MIN_SLOTS		4
+#define QUEUE_FAIL_BATCH	32
+/* How long a payload waits for other devices to give bounce buffers back. */
+#define QUEUE_MAP_PATIENCE	(2 * HZ)
+
+/*
+ * Hosts retire every fence of a timeline up to a given id, so ids must rise in
+ * queue order. QEMU keeps 32 bits of a ringless id: those start again at the
+ * wrap, which is safe only once the old ones are gone.
+ */
+static bool neptune_queue_number_fence(struct neptune_queue *q, struct neptune_request *req)
+{
+	u64 id;
+
+	if (!lower_32_bits(q->next_fence_id))
+		q->next_fence_id++;
+	id = q->next_fence_id;
+
+	if (neptune_request_is_ringless(req)) {
+		id = lower_32_bits(id);
+		if (id <= q->last_ringless_id && q->num_ringless)
+			return false;
+		q->last_ringless_id = id;
+	}
+
+	q->next_fence_id++;
+	req->cmd.hdr.fence_id = cpu_to_le64(id);
+
+	return true;
+}
+
+static bool neptune_queue_is_lazy(struct neptune_queue *q, struct neptune_request *req)
+{
+	return req->lazy && req->serial > q->expedited;
+}
+
+static bool neptune_queue_expose(struct neptune_queue *q, struct neptune_request *req)
+{
+	struct scatterlist cmd, payload, reply, *parts[QUEUE_REQUEST_PARTS];
+	unsigned int out = 0;
+	int ret;
+
+	if (q->state != NEPTUNE_QUEUE_RUNNING || !q->vq->num_free)
+		return false;
+	if (neptune_request_is_fenced(req) && !neptune_queue_number_fence(q, req))
+		return false;
+
+	sg_init_one(&cmd, &req->cmd, req->cmd_size);
+	parts[out++] = &cmd;
+
+	if (req->payload_sg) {
+		parts[out++] = req->payload_sg;
+	} else if (req->payload_size) {
+		sg_init_one(&payload, req->payload, req->payload_size);
+		parts[out++] = &payload;
+	}
+
+	if (req->reply) {
+		sg_init_one(&reply, req->reply, req->reply_size);
+		parts[out] = &reply;
+	}
+
+	do {
+		ret = virtqueue_add_sgs(q->vq, parts, out, !!req->reply, req, GFP_ATOMIC);
+	} while (ret == -ENOMEM && neptune_bounce_reserve_release(&q->reserve));
+
+	if (!q->unmappable)
+		q->unmappable_since = jiffies;
+	q->unmappable = ret == -ENOMEM;
+
+	/* Out of descriptors or memory: the next reply or the watchdog tries again. */
+	if (ret)
+		return false;
+
+	if (!q->answered && !q->num_in_flight)
+		q->asked_at = jiffies;
+
+	list_move_tail(&req->link, &q->in_flight);
+	q->num_backlog--;
+	q->num_in_flight++;
+	q->num_ringless += neptune_request_is_ringless(req);
+	q->num_commands++;
+	neptune_kicker_note_request(&q->kicker, neptune_queue_is_lazy(q, req) && !req->polled);
+
+	return true;
+}
+
+static bool neptune_queue_needs_irq(struct neptune_queue *q)
+{
+	return q->num_need_irq || q->num_backlog;
+}
+
+static void neptune_queue_advance(struct neptune_queue *q)
+{
+	struct neptune_request *req;
+
+	lockdep_assert_held(&q->lock);
+
+	if (q->state == NEPTUNE_QUEUE_DEAD && q->num_backlog)
+		irq_work_queue(&q->collect_work);
+	if (q->state != NEPTUNE_QUEUE_RUNNING)
+		return;
+
+	do {
+		req = list_first_entry_or_null(&q->backlog, struct neptune_request, link);
+	} while (req && neptune_queue_expose(q, req));
+
+	if (!q->irq_armed && neptune_queue_needs_irq(q)) {
+		q->irq_armed = true;
+
+		/* The host does not interrupt again while older replies lie unread. */
+		if (!virtqueue_enable_cb(q->vq))
+			irq_work_queue(&q->collect_work);
+	}
+}
+
+static void neptune_queue_take(struct neptune_queue *q, struct neptune_request *req)
+{
+	drm_WARN_ON(&q->ndev->drm, req->queued || !req->done);
+
+	req->queued = true;
+	req->serial = ++q->last_serial;
+	list_add_tail(&req->link, &q->backlog);
+	q->num_backlog++;
+	q->num_need_irq += !req->lazy;
+}
+
+static void __neptune_queue_add(struct neptune_queue *q, struct neptune_request *req)
+{
+	neptune_queue_take(q, req);
+	if (req->awaited)
+		neptune_kicker_begin_wait(&q->kicker);
+	neptune_queue_advance(q);
+
+	if (q->state == NEPTUNE_QUEUE_RUNNING && !delayed_work_pending(q->watchdog))
+		queue_delayed_work(q->ndev->fence_wq, q->watchdog,
+				   msecs_to_jiffies(NEPTUNE_QUEUE_WATCH_MS));
+}
+
+/**
+ * neptune_queue_add() - Queue a request, without telling the host yet
+ * @q: The queue.
+ * @req: The request. Its callback never runs from within this call.
+ *
+ * Context: Any.
+ */
+void neptune_queue_add(struct neptune_queue *q, struct neptune_request *req)
+{
+	guard(spinlock_irqsave)(&q->lock);
+
+	__neptune_queue_add(q, req);
+}
+
+/**
+ * neptune_queue_add_panic() - Send a request while the kernel is dying
+ * @q: The queue.
+ * @req: A lazy request, which may overtake the backlog.
+ *
+ * Return: False if the queue was in use or full.
+ */
+bool neptune_queue_add_panic(struct neptune_queue *q, struct neptune_request *req)
+{
+	unsigned long flags;
+	bool sent;
+
+	if (!spin_trylock_irqsave(&q->lock, flags))
+		return false;
+
+	neptune_queue_take(q, req);
+	sent = neptune_queue_expose(q, req);
+	if (sent) {
+		virtqueue_kick(q->vq);
+	} else {
+		list_del(&req->link);
+		q->num_backlog--;
+		req->queued = false;
+	}
+
+	spin_unlock_irqrestore(&q->lock, flags);
+
+	return sent;
+}
+
+/*
+ * A payload for which buffers have left no bounce space would hold up the very
+ * commands that free those buffers. Returns such a request, or NULL. One without
+ * a payload is never given up: it may be what stops the host using some pages.
+ */
+static struct neptune_request *neptune_queue_find_hopeless(struct neptune_queue *q)
+{
+	struct neptune_request *req, *sent;
+	size_t coming_back = 0;
+
+	if (!q->unmappable || time_before(jiffies, q->unmappable_since + QUEUE_MAP_PATIENCE))
+		return NULL;
+
+	req = list_first_entry(&q->backlog, struct neptune_request, link);
+	list_for_each_entry(sent, &q->in_flight, link)
+		coming_back += sent->payload_size;
+
+	return req->payload_size > coming_back ? req : NULL;
+}
+
+/* Returns whether somebody waits for the request. */
+static bool neptune_queue_give_back(struct neptune_queue *q, struct neptune_request *req,
+				    struct list_head *done)
+{
+	list_move_tail(&req->link, done);
+	WRITE_ONCE(req->queued, false);
+	q->num_need_irq -= !neptune_queue_is_lazy(q, req);
+
+	return req->awaited;
+}
+
+static void neptune_queue_take_replies(struct neptune_queue *q, struct list_head *done)
+{
+	unsigned int length, awaited = 0;
+	struct neptune_request *req;
+
+	lockdep_assert_held(&q->lock);
+
+	req = neptune_queue_find_hopeless(q);
+	if (req) {
+		req->refused = true;
+		req->status = -ENOMEM;
+		awaited += neptune_queue_give_back(q, req, done);
+		q->num_backlog--;
+		q->unmappable = false;
+	}
+
+	do {
+		virtqueue_disable_cb(q->vq);
+
+		while ((req = virtqueue_get_buf(q->vq, &length))) {
+			neptune_request_check_reply(req, length);
+			awaited += neptune_queue_give_back(q, req, done);
+			q->num_in_flight--;
+			q->num_ringless -= neptune_request_is_ringless(req);
+			WRITE_ONCE(q->answered, true);
+		}
+
+		q->irq_armed = neptune_queue_needs_irq(q);
+	} while (q->irq_armed && !virtqueue_enable_cb(q->vq));
+
+	if (awaited)
+		neptune_kicker_end_waits(&q->kicker, awaited);
+	neptune_queue_advance(q);
+}
+
+/* The backlog has no limit, so a dead queue fails a batch at a time. */
+static void neptune_queue_take_failed(struct neptune_queue *q, struct list_head *done)
+{
+	unsigned int count, awaited = 0;
+	struct neptune_request *req;
+
+	lockdep_assert_held(&q->lock);
+
+	for (count = 0; count < QUEUE_FAIL_BATCH && q->num_backlog; count++) {
+		req = list_first_entry(&q->backlog, struct neptune_request, link);
+		req->refused = false;
+		req->status = q->error;
+		awaited += neptune_queue_give_back(q, req, done);
+		q->num_backlog--;
+	}
+
+	neptune_kicker_end_waits(&q->kicker, awaited);
+}
+
+static void neptune_queue_log_failure(struct neptune_queue *q, struct neptune_request *req)
+{
+	const char *what = "refused";
+
+	if (req->may_fail && req->refused)
+		return;
+
+	if (!req->refused)
+		what = "gave a malformed reply to";
+	else if (!((struct virtio_gpu_ctrl_hdr *)req->reply)->type)
+		what = "cannot be sent, for want of bounce buffers,";
+
+	neptune_log_fault(q->ndev, "the host %s command %#x of context %u: %pe\n", what,
+			  le32_to_cpu(req->cmd.hdr.type), le32_to_cpu(req->cmd.hdr.ctx_id),
+			  ERR_PTR(req->status));
+}
+
+/* Returns true if a dead queue has more requests to fail. */
+static bool __neptune_queue_collect(struct neptune_queue *q, bool interrupt)
+{
+	struct neptune_request *req, *next;
+	LIST_HEAD(done);
+	bool running, more;
+
+	scoped_guard(spinlock_irqsave, &q->complete_lock) {
+		spin_lock(&q->lock);
+		q->num_interrupts += interrupt;
+		running = q->state == NEPTUNE_QUEUE_RUNNING;
+		if (running)
+			neptune_queue_take_replies(q, &done);
+		else if (q->state == NEPTUNE_QUEUE_DEAD)
+			neptune_queue_take_failed(q, &done);
+		more = q->state == NEPTUNE_QUEUE_DEAD && q->num_backlog;
+
+		/* Waiters test their condition under the lock, which orders this. */
+		if (q->num_backlog < q->slots && waitqueue_active(&q->room))
+			wake_up_all(&q->room);
+		spin_unlock(&q->lock);
+
+		list_for_each_entry_safe(req, next, &done, link) {
+			if (req->status && running)
+				neptune_queue_log_failure(q, req);
+			req->done(req);
+		}
+	}
+
+	/* For the backlog, and for whatever the callbacks have added. */
+	neptune_queue_kick(q);
+
+	return more;
+}
+
+/**
+ * neptune_queue_collect() - Complete the requests that the host has answered
+ * @q: The queue.
+ *
+ * Context: Any, but with no spinlock of the driver and no fence lock held.
+ */
+void neptune_queue_collect(struct neptune_queue *q)
+{
+	while (__neptune_queue_collect(q, false))
+		;
+}
+
+static void neptune_queue_collect_work(struct irq_work *work)
+{
+	if (__neptune_queue_collect(container_of(work, struct neptune_queue, collect_work), false))
+		irq_work_queue(work);
+}
+
+static void neptune_queue_interrupt(struct virtqueue *vq)
+{
+	struct neptune_device *ndev = vq->vdev->priv;
+
+	__neptune_queue_collect(vq->index ? ndev->cursor : ndev->control, true);
+}
+
+/* Sends all requests queued so far and stops being lazy about their replies. */
+void neptune_queue_expedite(struct neptune_queue *q)
+{
+	scoped_guard(spinlock_irqsave, &q->lock) {
+		q->expedited = q->last_serial;
+		q->num_need_irq = q->num_in_flight + q->num_backlog;
+		if (q->kicker.unkicked)
+			neptune_kicker_note_request(&q->kicker, false);
+	}
+
+	neptune_queue_collect(q);
+}
+
+static void __neptune_queue_hasten(struct neptune_queue *q, struct neptune_request *req)
+{
+	bool was_lazy = req->queued && neptune_queue_is_lazy(q, req);
+
+	req->lazy = false;
+	if (was_lazy) {
+		q->num_need_irq++;
+		neptune_queue_advance(q);
+	}
+}
+
+/* Makes the reply to a request raise an interrupt. Returns false if it is not queued. */
+bool neptune_queue_hasten(struct neptune_queue *q, struct neptune_request *req)
+{
+	scoped_guard(spinlock_irqsave, &q->lock) {
+		__neptune_queue_hasten(q, req);
+		if (!req->queued)
+			return false;
+	}
+
+	neptune_queue_kick(q);
+
+	return true;
+}
+
+/**
+ * neptune_queue_mark_replies() - Prepare to poll for a request without the lock
+ * @q: The queue.
+ * @req: The request.
+ * @mark: Receives what virtqueue_poll() takes.
+ *
+ * Context: An RCU read-side section, to whose end the virtqueue lives.
+ * Return: The virtqueue, or NULL if no reply to @req will come from it.
+ */
+struct virtqueue *neptune_queue_mark_replies(struct neptune_queue *q, struct neptune_request *req,
+					     unsigned int *mark)
+{
+	guard(spinlock_irqsave)(&q->lock);
+
+	if (q->state != NEPTUNE_QUEUE_RUNNING || !req->queued)
+		return NULL;
+
+	*mark = virtqueue_enable_cb_prepare(q->vq);
+	if (!q->irq_armed)
+		virtqueue_disable_cb(q->vq);
+
+	return q->vq;
+}
+
+/* Notes that somebody waits for a fenced request, be it queued yet or not. */
+void neptune_queue_await(struct neptune_queue *q, struct neptune_request *req)
+{
+	guard(spinlock_irqsave)(&q->lock);
+
+	if (req->queued && !req->awaited)
+		neptune_kicker_begin_wait(&q->kicker);
+	req->awaited = true;
+
+	/* A task that polls for it may be preempted. */
+	__neptune_queue_hasten(q, req);
+}
+
+static bool neptune_queue_has_room(struct neptune_queue *q)
+{
+	guard(spinlock_irqsave)(&q->lock);
+
+	return q->num_backlog < q->slots;
+}
+
+/**
+ * neptune_queue_throttle() - Wait until the backlog is short
+ * @q: The queue.
+ *
+ * Whatever userspace can repeat without waiting for a reply calls this first,
+ * so that a slow host does not let the backlog grow without bound.
+ *
+ * Return: 0 or -ERESTARTSYS.
+ */
+int neptune_queue_throttle(struct neptune_queue *q)
+{
+	return wait_event_interruptible(q->room, neptune_queue_has_room(q));
+}
+
+void neptune_queue_start_rpc(struct neptune_queue *q, struct neptune_rpc *rpc)
+{
+	kref_get(&rpc->ref);
+	neptune_queue_send(q, &rpc->req);
+}
+
+/* Starts a request and waits for it. An ioctl is restarted, so it must be safe to send twice. */
+int neptune_queue_run_rpc(struct neptune_queue *q, struct neptune_rpc *rpc, long timeout)
+{
+	int ret;
+
+	ret = neptune_queue_throttle(q);
+	if (ret)
+		return ret;
+
+	neptune_queue_start_rpc(q, rpc);
+
+	return neptune_rpc_wait(rpc, timeout);
+}
+
+/* For a waiter on @q->room, which would miss its wake-up if it looked without the lock. */
+static bool neptune_queue_has_answered(struct neptune_queue *q)
+{
+	guard(spinlock_irqsave)(&q->lock);
+
+	return q->answered;
+}
+
+/**
+ * neptune_queue_probe() - Find out whether the host serves a queue
+ * @q: The queue.
+ * @rpc: A harmless request. It is sent only if it would be the queue's first.
+ * @timeout: In jiffies from that first request, so a host that is deaf costs it once.
+ *
+ * Return: 1 if it does, 0 if not, or -ERESTARTSYS.
+ */
+int neptune_queue_probe(struct neptune_queue *q, struct neptune_rpc *rpc, long timeout)
+{
+	scoped_guard(spinlock_irqsave, &q->lock) {
+		if (q->answered || q->state != NEPTUNE_QUEUE_RUNNING)
+			return q->answered;
+
+		if (!q->num_in_flight && !q->num_backlog) {
+			kref_get(&rpc->ref);
+			__neptune_queue_add(q, &rpc->req);
+		}
+		timeout -= min_t(unsigned long, jiffies - q->asked_at, timeout);
+	}
+
+	neptune_queue_kick(q);
+
+	timeout = wait_event_interruptible_timeout(q->room, neptune_queue_has_answered(q), timeout);
+
+	return min(timeout, 1L);
+}
+
+/* QEMU drops a kick that comes while it still unmaps the blobs that a reset has ended. */
+void neptune_queue_repeat_first_kick(struct neptune_queue *q)
+{
+	if (!neptune_queue_is_served(q) && neptune_queue_is_busy(q))
+		neptune_kicker_repeat(&q->kicker);
+}
+
+/* After a buffer was mapped for DMA: is there still room for commands? Returns 0 or -ENOMEM. */
+int neptune_queue_reserve_bounce(struct neptune_queue *q)
+{
+	guard(spinlock_irqsave)(&q->lock);
+
+	return q->state == NEPTUNE_QUEUE_RUNNING ? neptune_bounce_reserve_hold(&q->reserve) : 0;
+}
+
+/* Has the host shown that it serves this queue at all? */
+bool neptune_queue_is_served(struct neptune_queue *q)
+{
+	return READ_ONCE(q->answered);
+}
+
+bool neptune_queue_is_busy(struct neptune_queue *q)
+{
+	guard(spinlock_irqsave)(&q->lock);
+
+	return q->state == NEPTUNE_QUEUE_RUNNING && (q->num_in_flight || q->num_backlog);
+}
+
+bool neptune_queue_is_broken(struct neptune_queue *q)
+{
+	guard(spinlock_irqsave)(&q->lock);
+
+	return q->state == NEPTUNE_QUEUE_RUNNING && virtqueue_is_broken(q->vq);
+}
+
+/* Is there a reply for which the host should have interrupted? */
+bool neptune_queue_interrupt_due(struct neptune_queue *q)
+{
+	guard(spinlock_irqsave)(&q->lock);
+
+	return q->state == NEPTUNE_QUEUE_RUNNING && q->irq_armed && !virtqueue_enable_cb(q->vq);
+}
+
+unsigned int neptune_queue_count_timers(struct neptune_queue *q)
+{
+	return hrtimer_active(&q->kicker.fence_timer) + hrtimer_active(&q->kicker.flood_timer);
+}
+
+void neptune_queue_print_counters(struct neptune_queue *q, struct drm_printer *p)
+{
+	guard(spinlock_irq)(&q->lock);
+
+	drm_printf(p, "commands %llu\n", q->num_commands);
+	drm_printf(p, "kicks %llu\n", q->kicker.num_kicks);
+	drm_printf(p, "extra_kicks %llu\n", q->kicker.num_empty_kicks);
+	drm_printf(p, "interrupts %llu\n", q->num_interrupts);
+	drm_printf(p, "polls %lld\n", atomic64_read(&q->num_polls));
+	drm_printf(p, "poll_ns %lld\n", atomic64_read(&q->poll_ns));
+	drm_printf(p, "slots %u\n", q->slots);
+	drm_printf(p, "slots_used %u\n", q->num_in_flight);
+	drm_printf(p, "backlog %u\n", q->num_backlog);
+}
+
+static int neptune_queue_measure(struct neptune_queue *q, struct virtqueue *vq)
+{
+	unsigned int size = virtqueue_get_vring_size(vq);
+	bool indirect = virtio_has_feature(vq->vdev, VIRTIO_RING_F_INDIRECT_DESC);
+	unsigned int slots = indirect ? size : size / QUEUE_REQUEST_PARTS;
+
+	/* Jobs and payloads were admitted under the old size. */
+	if (q->slots)
+		return slots >= q->slots ? 0 : -EINVAL;
+	if (slots < QUEUE_MIN_SLOTS)
+		return -EINVAL;
+
+	q->slots = slots;
+	q->limits.max_segment_size = virtio_max_dma_size(vq->vdev);
+	q->limits.indirect = indirect;
+	q->limits.max_segments = min(indirect ? UINT_MAX : size, QUEUE_MAX_CHAIN) -
+				 (QUEUE_REQUEST_PARTS - 1);
+
+	/* It is bouncing that limits the size of a mapping. */
+	if (q->limits.max_segment_size == SIZE_MAX || q != q->ndev->control)
+		return 0;
+
+	return neptune_bounce_reserve_init(&q->reserve, &q->ndev->drm);
+}
+
+static void neptune_queue_start(struct neptune_queue *q, struct virtqueue *vq)
+{
+	neptune_queue_collect(q);
+
+	scoped_guard(spinlock_irqsave, &q->lock) {
+		drm_WARN_ON(&q->ndev->drm, q->state != NEPTUNE_QUEUE_DEAD || q->num_in_flight);
+		q->vq = vq;
+		neptune_kicker_set_vq(&q->kicker, vq);
+		q->state = NEPTUNE_QUEUE_RUNNING;
+		q->irq_armed = true;
+		WRITE_ONCE(q->answered, false);
+		neptune_queue_advance(q);
+	}
+
+	neptune_queue_kick(q);
+}
+
+/**
+ * neptune_queues_start() - Set up both virtqueues and make the device ready
+ * @ndev: A device whose features are negotiated and whose queues are dead.
+ *
+ * Return: 0 or a negative errno.
+ */
+int neptune_queues_start(struct neptune_device *ndev)
+{
+	struct virtqueue_info info[] = {
+		{ .name = "control", .callback = neptune_queue_interrupt },
+		{ .name = "cursor", .callback = neptune_queue_interrupt },
+	};
+	struct virtqueue *vqs[ARRAY_SIZE(info)];
+	int ret;
+
+	ret = virtio_find_vqs(ndev->vdev, ARRAY_SIZE(info), vqs, info, NULL);
+	if (ret)
+		return ret;
+
+	ret = neptune_queue_measure(ndev->control, vqs[0]);
+	if (!ret)
+		ret = neptune_queue_measure(ndev->cursor, vqs[1]);
+	if (ret) {
+		ndev->vdev->config->del_vqs(ndev->vdev);
+		return ret;
+	}
+
+	virtio_device_ready(ndev->vdev);
+	neptune_queue_start(ndev->control, vqs[0]);
+	neptune_queue_start(ndev->cursor, vqs[1]);
+
+	return 0;
+}
+
+static void neptune_queue_halt(struct neptune_queue *q)
+{
+	scoped_guard(spinlock_irqsave, &q->lock) {
+		q->state = NEPTUNE_QUEUE_HALTED;
+		neptune_kicker_set_vq(&q->kicker, NULL);
+	}
+
+	neptune_kicker_cancel_timers(&q->kicker);
+}
+
+/* Resets the device. From then on the host touches no guest memory. */
+void neptune_queues_halt(struct neptune_device *ndev)
+{
+	neptune_queue_halt(ndev->control);
+	neptune_queue_halt(ndev->cursor);
+	/* A kick that has read the virtqueue's address may still be about to use it. */
+	synchronize_rcu_expedited();
+
+	virtio_reset_device(ndev->vdev);
+}
+
+static void neptune_queue_fail(struct neptune_queue *q, int error)
+{
+	while (virtqueue_detach_unused_buf(q->vq))
+		;
+
+	scoped_guard(spinlock_irqsave, &q->lock) {
+		q->vq = NULL;
+		q->state = NEPTUNE_QUEUE_DEAD;
+		q->error = error;
+		list_splice_init(&q->in_flight, &q->backlog);
+		q->num_backlog += q->num_in_flight;
+		q->num_in_flight = 0;
+		q->num_ringless = 0;
+		q->unmappable = false;
+		neptune_bounce_reserve_release(&q->reserve);
+	}
+
+	neptune_queue_collect(q);
+}
+
+/* After neptune_queues_halt(): fails every request, old and new, and frees the virtqueues. */
+void neptune_queues_fail(struct neptune_device *ndev, int error)
+{
+	neptune_queue_fail(ndev->control, error);
+	neptune_queue_fail(ndev->cursor, error);
+	ndev->vdev->config->del_vqs(ndev->vdev);
+}
+
+static void neptune_queue_release(struct drm_device *drm, void *data)
+{
+	struct neptune_queue *q = data;
+
+	irq_work_sync(&q->collect_work);
+	neptune_queue_collect(q);
+}
+
+static struct neptune_queue *neptune_queue_create(struct neptune_device *ndev)
+{
+	struct neptune_queue *q;
+
+	q = drmm_kzalloc(&ndev->drm, sizeof(*q), GFP_KERNEL);
+	if (!q)
+		return NULL;
+
+	q->ndev = ndev;
+	q->error = -ENODEV;
+	q->next_fence_id = 1;
+	spin_lock_init(&q->complete_lock);
+	spin_lock_init(&q->lock);
+	init_irq_work(&q->collect_work, neptune_queue_collect_work);
+	init_waitqueue_head(&q->room);
+	INIT_LIST_HEAD(&q->backlog);
+	INIT_LIST_HEAD(&q->in_flight);
+	neptune_kicker_init(&q->kicker, &q->lock);
+
+	return drmm_add_action(&ndev->drm, neptune_queue_release, q) ? NULL : q;
+}
+
+int neptune_queues_init(struct neptune_device *ndev)
+{
+	ndev->control = neptune_queue_create(ndev);
+	ndev->cursor = neptune_queue_create(ndev);
+
+	return ndev->control && ndev->cursor ? 0 : -ENOMEM;
+}
