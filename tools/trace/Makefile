@@ -4,7 +4,7 @@ TOP := $(abspath ../..)
 O ?= $(TOP)/build/trace
 CFLAGS ?= -O2 -g
 
-HEADERS := $(TOP)/uapi/drm/neptune_drm.h $(TOP)/tools/host/testdev.h $(TOP)/tools/clients/must.h
+HEADERS := $(TOP)/uapi/drm/neptune_drm.h $(TOP)/tests/host/testdev.h $(TOP)/tests/clients/must.h
 
 $(O)/busy: busy.c $(HEADERS)
 	@mkdir -p $(O)

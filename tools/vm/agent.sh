@@ -19,6 +19,15 @@ grab_window()
 	xwd -silent -nobdrs -id "$id" | xwdtopnm -quiet | pamdepth -quiet 255
 }
 
+# dump_screen HEAD FILE: by way of PNG, because QEMU pads the rows of a PPM to
+# four bytes, which no reader expects.
+dump_screen()
+{
+	rm -f "$run/dump.png"
+	monitor screendump "$run/dump.png" -f png gpu "$1"
+	pngtopnm -quiet "$run/dump.png" >"$2"
+}
+
 # screenshot png|ppm HEAD
 screenshot()
 {
@@ -27,8 +36,8 @@ screenshot()
 	rm -f "$raw"
 	case $device in
 	ref) echo "ask the reference host for its picture, on its own port" ;;
-	gl) grab_window "$2" >"$raw" ;;
-	*) monitor screendump "$raw" gpu "$2" ;;
+	gl | 2d-gl) grab_window "$2" >"$raw" ;;
+	*) dump_screen "$2" "$raw" ;;
 	esac
 	[ -s "$raw" ] || return
 	if [ "$1" = png ]; then
@@ -46,12 +55,17 @@ pixel()
 }
 
 # Nanoseconds on a CPU, of QEMU with its virtual CPUs and of the reference host.
+# "main" leaves out all but their main threads, which serve the device.
 cpu_time()
 {
 	local pid
 
 	for pid in "$(<"$run/qemu.pid")" ${host_pid:-}; do
-		cat /proc/"$pid"/task/*/schedstat
+		if [ "${1:-}" = main ]; then
+			cat /proc/"$pid"/task/"$pid"/schedstat
+		else
+			cat /proc/"$pid"/task/*/schedstat
+		fi
 	done | awk '{ sum += $1 } END { printf "%.0f\n", sum }'
 }
 
@@ -76,7 +90,7 @@ serve_guest()
 		screenshot) screenshot $args ;;
 		pause) monitor stop && sleep "$args" && monitor cont ;;
 		pixel) pixel $args ;;
-		cpu-time) cpu_time ;;
+		cpu-time) cpu_time $args ;;
 		wake) wake_when_asleep >&2 & ;;
 		status) echo "$args" >"$run/status" ;;
 		*) false ;;

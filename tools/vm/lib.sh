@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0-only
-# shellcheck shell=bash disable=SC2034
+# shellcheck shell=bash disable=SC2034,SC2154
 #
 # Paths and helpers that the rig's scripts share.
 
@@ -7,10 +7,17 @@ VM_DIR=$(cd "$(dirname "${BASH_SOURCE[0]}")" && pwd -P)
 TOP=${VM_DIR%/tools/vm}
 CACHE=${NEPTUNE_CACHE:-${XDG_CACHE_HOME:-$HOME/.cache}/neptune}
 ROOT=${NEPTUNE_ROOT:-$CACHE/root}
+QEMU_DIR=$CACHE/qemu
+MESA_DIR=$CACHE/mesa
+SUITE=trixie
+NEXT_SUITE=forky
 STOCK_KERNELS=(6.12 7.3)
 ARM64_KERNELS=(arm64 arm64-16k)
 ARM64_SERIES=7.3
 DEBUG_SERIES=7.3
+DEBUG_KERNELS=(debug debug-6.12)
+RT_SERIES=7.3
+ALL_KERNELS=("${STOCK_KERNELS[@]}" "${DEBUG_KERNELS[@]}" rt "${ARM64_KERNELS[@]}")
 
 say()
 {
@@ -71,27 +78,45 @@ is_arm64()
 	[[ $1 == arm64* ]]
 }
 
-# kernel_release 6.12|7.3|debug|arm64|arm64-16k
+# The disk image of the root is made again if it is older than this file.
+root_has_changed()
+{
+	touch /.packages
+}
+
+is_debug()
+{
+	[[ $1 == debug* ]]
+}
+
+# kernel_release KERNEL, one of $ALL_KERNELS
 kernel_release()
 {
-	if [ "$1" = debug ]; then
-		cat "$CACHE/debug/linux/include/config/kernel.release"
-	elif is_arm64 "$1"; then
-		kernel_dir "$1" | sed 's|.*/linux-headers-||'
-	else
-		find /boot -name "vmlinuz-$1.*" -printf '%f\n' | sort -V |
-			sed -n '$s/^vmlinuz-//p'
-	fi
+	case $1 in
+	debug*) cat "$(kernel_dir "$1")/include/config/kernel.release" ;;
+	rt) basename "$("$VM_DIR/unpack" image $RT_SERIES rt-amd64)" ;;
+	arm64*) kernel_dir "$1" | sed 's|.*/linux-headers-||' ;;
+	*) find /boot -name "vmlinuz-$1.*" -printf '%f\n' | sort -V | sed -n '$s/^vmlinuz-//p' ;;
+	esac
 }
 
 # The KDIR for a kernel.
 kernel_dir()
 {
-	if [ "$1" = debug ]; then
-		echo "$CACHE/debug/linux"
-	elif is_arm64 "$1"; then
-		"$VM_DIR/unpack" headers $ARM64_SERIES "$1"
-	else
-		echo "/lib/modules/$(kernel_release "$1")/build"
-	fi
+	case $1 in
+	debug*) echo "$CACHE/$1/linux" ;;
+	rt) "$VM_DIR/unpack" headers $RT_SERIES rt-amd64 ;;
+	arm64*) "$VM_DIR/unpack" headers $ARM64_SERIES "$1" ;;
+	*) echo "/lib/modules/$(kernel_release "$1")/build" ;;
+	esac
+}
+
+# An arm64 kernel lies in $guest_root.
+kernel_image()
+{
+	case $1 in
+	debug*) echo "$(kernel_dir "$1")/arch/x86/boot/bzImage" ;;
+	rt | arm64*) echo "$guest_root/lib/modules/$(kernel_release "$1")/vmlinuz" ;;
+	*) echo "/boot/vmlinuz-$(kernel_release "$1")" ;;
+	esac
 }

@@ -2,21 +2,10 @@
 # shellcheck shell=bash disable=SC2034,SC2154
 #
 # The part of tools/vm/run that turns its options into QEMU's command line,
-# $qemu, and starts the servers that QEMU connects to.
+# $machine, and starts the servers that QEMU connects to.
 
 # 1024x768 in 32 bits, from the VGA BIOS.
 VESA_MODE=0x344
-
-kernel_image()
-{
-	if [ "$1" = debug ]; then
-		echo "$CACHE/debug/linux/arch/x86/boot/bzImage"
-	elif is_arm64 "$1"; then
-		echo "$guest_root/lib/modules/$(kernel_release "$1")/vmlinuz"
-	else
-		echo "/boot/vmlinuz-$(kernel_release "$1")"
-	fi
-}
 
 # Nested KVM may open and yet hang a guest. See whether a kernel gets as far as
 # looking for its root, once for each boot of this machine.
@@ -42,18 +31,41 @@ kvm_works()
 	grep -q works "$verdict"
 )
 
+needs_udmabuf_stand_in()
+{
+	[[ $device == gl && ! -w /dev/udmabuf ]]
+}
+
+# choose_qemu PROCESSOR: start $machine with the program and its environment.
+choose_qemu()
+{
+	local root='' program=qemu-system-$1 preload=${NEPTUNE_QEMU_PRELOAD:-} lavapipe
+
+	machine=()
+	case $qemu in
+	current)
+		root=$("$VM_DIR/unpack" qemu-root)
+		machine=("$VM_DIR/in-unpacked" "$root") ;;
+	patched)
+		program=$("$TOP/integrations/qemu/build" --path) ;;
+	esac
+	! needs_udmabuf_stand_in || preload+=" $TOP/build/udmabuf-stand-in/udmabuf-stand-in.so"
+	lavapipe=$(echo "$root"/usr/share/vulkan/icd.d/lvp_icd*.json)
+	machine+=(env "LD_PRELOAD=$preload" "VK_DRIVER_FILES=${lavapipe#"$root"}" "$program")
+}
+
 add_processor()
 {
 	if is_arm64 "$kernel"; then
-		qemu+=(-accel tcg -cpu neoverse-n1)
+		machine+=(-accel tcg -cpu neoverse-n1)
 	elif kvm_works; then
-		qemu+=(-accel kvm -cpu host)
+		machine+=(-accel kvm -cpu host)
 	else
 		# Five-level paging and "rep movsb" are slow to emulate.
-		qemu+=(-accel tcg -cpu "max,la57=off,erms=off,fsrm=off,fsrs=off")
+		machine+=(-accel tcg -cpu "max,la57=off,erms=off,fsrm=off,fsrs=off")
 	fi
-	qemu+=(-smp "$cpus" -m "$memory"
-	       -object "memory-backend-memfd,id=ram,size=$memory,share=on")
+	machine+=(-smp "$cpus" -m "$memory"
+		  -object "memory-backend-memfd,id=ram,size=$memory,share=on")
 }
 
 # add_file_system TAG DIRECTORY OPTION...
@@ -63,15 +75,15 @@ add_file_system()
 		--sandbox none --seccomp none --inode-file-handles=never --log-level error \
 		--no-announce-submounts "${@:3}" >"$run/$1.log" 2>&1
 	await "$1" test -S "$run/$1.sock"
-	qemu+=(-chardev "socket,id=$1,path=$run/$1.sock"
-	       -device "vhost-user-fs-pci,chardev=$1,tag=$1")
+	machine+=(-chardev "socket,id=$1,path=$run/$1.sock"
+		  -device "vhost-user-fs-pci,chardev=$1,tag=$1")
 }
 
 # add_disk NAME FILE OPTIONS
 add_disk()
 {
-	qemu+=(-drive "if=none,id=$1,format=raw,cache=unsafe,file=$2,$3"
-	       -device "virtio-blk-pci,drive=$1")
+	machine+=(-drive "if=none,id=$1,format=raw,cache=unsafe,file=$2,$3"
+		  -device "virtio-blk-pci,drive=$1")
 }
 
 # The root as an image, less the compilers and Wine.
@@ -117,14 +129,14 @@ add_storage()
 	else
 		add_file_system system "$guest_root/" --cache always --readonly
 		add_file_system live / --cache auto
-		qemu+=(-no-reboot)
+		machine+=(-no-reboot)
 	fi
 }
 
 # add_port NAME BACKEND
 add_port()
 {
-	qemu+=(-chardev "$2,id=$1" -device "virtserialport,chardev=$1,name=neptune.$1")
+	machine+=(-chardev "$2,id=$1" -device "virtserialport,chardev=$1,name=neptune.$1")
 }
 
 # add_channel NAME BACKEND: for the rig's own use. Linux 7.3 leaves virtio ports
@@ -132,7 +144,7 @@ add_port()
 add_channel()
 {
 	if [ -n "$sleep" ]; then
-		qemu+=(-chardev "$2,id=$1" -serial "chardev:$1")
+		machine+=(-chardev "$2,id=$1" -serial "chardev:$1")
 	else
 		add_port "$@"
 	fi
@@ -148,7 +160,7 @@ start_reference_host()
 		"mode=$resolution" $host_args >"$run/host.log" 2>&1
 	host_pid=$!
 	await host test -S "$run/gpu.sock" -a -S "$run/host.sock"
-	qemu+=(-chardev "socket,id=gpu,path=$run/gpu.sock")
+	machine+=(-chardev "socket,id=gpu,path=$run/gpu.sock")
 	add_port host "socket,path=$run/host.sock"
 }
 
@@ -168,18 +180,19 @@ add_gpu()
 	local size=xres=$width,yres=$height
 
 	[ -z "$display" ] || ui=sdl
+	if [[ $device == *gl ]]; then
+		[ -n "$display" ] || start_xvfb
+		ui=sdl,gl=on
+	fi
 	case $device in
 	ref)
 		start_reference_host
 		gpu=vhost-user-test-device-pci,chardev=gpu,virtio-id=16
 		gpu+=,num_vqs=2,vq_size=256,config_size=20 ;;
 	gl)
-		[ -n "$display" ] || start_xvfb
-		VK_DRIVER_FILES=$(echo /usr/share/vulkan/icd.d/lvp_icd*.json)
-		export VK_DRIVER_FILES
-		ui=sdl,gl=on
-		gpu=virtio-gpu-gl-pci,$size,blob=true,hostmem=$window,venus=true ;;
-	2d)
+		gpu=virtio-gpu-gl-pci,$size,blob=true,hostmem=$window,venus=true
+		[ "$qemu" != patched ] || gpu+=,neptune-scanout=true ;;
+	2d | 2d-gl)
 		gpu=virtio-gpu-pci,$size ;;
 	vga)
 		kernel_args="vga=$VESA_MODE $kernel_args"
@@ -188,10 +201,10 @@ add_gpu()
 		# That machine has no timer to measure the TSC against.
 		kernel_args+=$(awk '/^cpu MHz/ { printf " tsc_early_khz=%d", $4 * 1000; exit }' \
 			       /proc/cpuinfo)
-		qemu+=(-bios qboot.rom -global virtio-mmio.force-legacy=false)
+		machine+=(-bios qboot.rom -global virtio-mmio.force-legacy=false)
 		gpu=virtio-gpu-device,$size ;;
 	esac
-	qemu+=(-display "$ui" -device "$gpu,id=gpu${device_args:+,$device_args}")
+	machine+=(-display "$ui" -device "$gpu,id=gpu${device_args:+,$device_args}")
 }
 
 # Copy the modules aside, so that a rebuild does not disturb this guest, and
@@ -247,45 +260,46 @@ add_kernel()
 	# QEMU does not see virtiofsd fill a page, and would run what it translated
 	# from the page's last contents. A write by the guest makes it forget that.
 	args+=" init_on_alloc=1"
+	! is_debug "$kernel" || args+=" sysctl.kernel.lock_stat=0"
 
 	# A guest that may reboot must not do so after a panic.
 	[ -z "$sleep" ] || args+=" panic=0 hibernate=nocompress"
 	make_initramfs
 	if [ -n "$installed" ]; then
-		qemu+=(-initrd "/boot/initrd.img-$release")
+		machine+=(-initrd "/boot/initrd.img-$release")
 		args+=" root=system rootfstype=virtiofs init=$VM_DIR/guest/installed-init"
 		kernel_args+=" -- $run/initramfs"
 	else
-		qemu+=(-initrd "$run/initramfs.cpio")
+		machine+=(-initrd "$run/initramfs.cpio")
 	fi
-	qemu+=(-kernel "$(kernel_image "$kernel")" -append "$args $kernel_args")
+	machine+=(-kernel "$(kernel_image "$kernel")" -append "$args $kernel_args")
 }
 
 assemble_machine()
 {
-	local machine=q35,sata=off,smbus=off,i8042=off,smm=off release
+	local board=q35,sata=off,smbus=off,i8042=off,smm=off release
 	local processor=x86_64 console=ttyS0 guest_root=''
 
 	if is_arm64 "$kernel"; then
-		processor=aarch64 console=ttyAMA0 machine=virt,gic-version=3
+		processor=aarch64 console=ttyAMA0 board=virt,gic-version=3
 		guest_root=$("$VM_DIR/unpack" arm64-root)
 	fi
 	release=$(kernel_release "$kernel")
 	stage_modules
-	[ "$device" != mmio ] || machine=microvm,pcie=on,rtc=on
-	qemu=("qemu-system-$processor" -M "$machine,memory-backend=ram" -nodefaults
-	      -pidfile "$run/qemu.pid"
-	      -serial "file:$run/console.log" -monitor "unix:$run/monitor.sock,server,nowait"
-	      -device virtio-serial-pci)
+	[ "$device" != mmio ] || board=microvm,pcie=on,rtc=on
+	choose_qemu $processor
+	machine+=(-M "$board,memory-backend=ram" -nodefaults -pidfile "$run/qemu.pid"
+		  -serial "file:$run/console.log" -monitor "unix:$run/monitor.sock,server,nowait"
+		  -device virtio-serial-pci)
 	add_processor
 	add_storage
 	add_channel stdout "file,path=$run/stdout.log"
 	add_channel stderr "file,path=$run/stderr.log"
 	add_channel agent "pipe,path=$run/agent"
 	[ ${#command[@]} != 0 ] ||
-		qemu+=(-chardev "stdio,id=shell,signal=off" -device "virtconsole,chardev=shell")
+		machine+=(-chardev "stdio,id=shell,signal=off" -device "virtconsole,chardev=shell")
 	add_gpu
 	add_kernel
 	# shellcheck disable=SC2206
-	qemu+=($qemu_args)
+	machine+=($qemu_args)
 }

@@ -1,0 +1,147 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * A stand-in for /dev/udmabuf, preloaded into QEMU and its render server on a
+ * machine that has none. Mesa's software renderers export no dma-buf without it.
+ *
+ * Its dma-bufs are memfds. The memory is really shared, but no fence is attached
+ * to it: a buffer always reads as idle.
+ */
+#include <dlfcn.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <stdarg.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+#include <sys/eventfd.h>
+#include <sys/ioctl.h>
+#include <sys/mman.h>
+#include <sys/param.h>
+#include <linux/dma-buf.h>
+#include <linux/udmabuf.h>
+
+/*
+ * One memfd cannot be made of pieces of another. So a dma-buf of several pieces
+ * is a memfd that lists them, which mmap() below knows by these seals.
+ */
+#define LIST_SEALS	(F_SEAL_SEAL | F_SEAL_SHRINK | F_SEAL_GROW | F_SEAL_FUTURE_WRITE)
+#define LIST_MAGIC	0x66756264
+
+#define NEXT(name)	((typeof(name) *)dlsym(RTLD_NEXT, #name))
+
+static size_t list_size(const struct udmabuf_create_list *list)
+{
+	return sizeof(*list) + list->count * sizeof(list->list[0]);
+}
+
+static int create_from_list(const struct udmabuf_create_list *list)
+{
+	struct udmabuf_create_list head = { .flags = LIST_MAGIC, .count = list->count };
+	int fd = memfd_create("udmabuf-stand-in", MFD_CLOEXEC | MFD_ALLOW_SEALING);
+	off_t size = 0;
+
+	for (__u32 i = 0; i < list->count; i++)
+		size += list->list[i].size;
+
+	if (pwrite(fd, list, list_size(list), 0) < 0 || pwrite(fd, &head, sizeof(head), 0) < 0 ||
+	    ftruncate(fd, size) || fcntl(fd, F_ADD_SEALS, LIST_SEALS)) {
+		close(fd);
+		return -1;
+	}
+	return fd;
+}
+
+static struct udmabuf_create_list *read_list(int fd)
+{
+	struct udmabuf_create_list head, *list;
+
+	if (fcntl(fd, F_GET_SEALS) != LIST_SEALS ||
+	    pread(fd, &head, sizeof(head), 0) != sizeof(head) || head.flags != LIST_MAGIC)
+		return NULL;
+
+	list = malloc(list_size(&head));
+	if (!list || pread(fd, list, list_size(&head), 0) < 0)
+		abort();
+	return list;
+}
+
+static void *map_list(const struct udmabuf_create_list *list, size_t length, int prot, off_t skip)
+{
+	char *start = NEXT(mmap)(NULL, length, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+	size_t done = 0;
+
+	for (__u32 i = 0; start != MAP_FAILED && i < list->count && done < length; i++) {
+		const struct udmabuf_create_item *piece = &list->list[i];
+		size_t skipped = MIN((__u64)skip, piece->size);
+		size_t size = MIN(piece->size - skipped, length - done);
+
+		if (size && NEXT(mmap)(start + done, size, prot, MAP_SHARED | MAP_FIXED,
+				       piece->memfd, piece->offset + skipped) == MAP_FAILED) {
+			munmap(start, length);
+			return MAP_FAILED;
+		}
+		skip -= skipped;
+		done += size;
+	}
+	return start;
+}
+
+void *mmap(void *addr, size_t length, int prot, int flags, int fd, off_t offset)
+{
+	struct udmabuf_create_list *list = fd < 0 ? NULL : read_list(fd);
+
+	if (!list)
+		return NEXT(mmap)(addr, length, prot, flags, fd, offset);
+
+	addr = map_list(list, length, prot, offset);
+	free(list);
+	return addr;
+}
+
+int open(const char *path, int flags, ...)
+{
+	va_list args;
+	mode_t mode;
+
+	va_start(args, flags);
+	mode = va_arg(args, mode_t);
+	va_end(args);
+	return NEXT(open)(strcmp(path, "/dev/udmabuf") ? path : "/dev/null", flags, mode);
+}
+
+int ioctl(int fd, unsigned long request, ...)
+{
+	va_list args;
+	void *arg;
+	int ret;
+
+	va_start(args, request);
+	arg = va_arg(args, void *);
+	va_end(args);
+
+	ret = NEXT(ioctl)(fd, request, arg);
+	if (ret >= 0 || errno != ENOTTY)
+		return ret;
+
+	switch ((unsigned int)request) {
+	case UDMABUF_CREATE:
+		/* Mesa always wraps a whole memfd. */
+		return fcntl(((struct udmabuf_create *)arg)->memfd, F_DUPFD_CLOEXEC, 0);
+	case UDMABUF_CREATE_LIST:
+		return create_from_list(arg);
+	case DMA_BUF_IOCTL_EXPORT_SYNC_FILE:
+		/* It polls as a signalled sync file does. */
+		ret = eventfd(1, EFD_CLOEXEC);
+		((struct dma_buf_export_sync_file *)arg)->fd = ret;
+		return MIN(ret, 0);
+	case DMA_BUF_IOCTL_IMPORT_SYNC_FILE:
+	case DMA_BUF_IOCTL_SYNC:
+		return 0;
+	default:
+		return ret;
+	}
+}
+
+/* Programs that are built with _FILE_OFFSET_BITS=64 call these. */
+typeof(mmap64) mmap64 __attribute__((alias("mmap")));
+typeof(open64) open64 __attribute__((alias("open")));
