@@ -8,7 +8,7 @@ CFLAGS ?= -O2 -g
 WARNINGS := -Wall -Wextra -Wno-unused-parameter
 DRM_CFLAGS := $(shell pkg-config --cflags libdrm) -I$(TOP)/uapi/drm
 COMPILE = $(CC) -std=gnu11 -D_GNU_SOURCE $(WARNINGS) -MMD -MP $(CPPFLAGS) $(CFLAGS) \
-	$(DRM_CFLAGS) -Ilib -I$(TOP)/include -I$(TOP)/tools/host
+	$(DRM_CFLAGS) -Ilib -I$(TOP)/include -I$(TOP)/tests/host
 LDLIBS := -ligt $(shell pkg-config --libs libdrm) -pthread
 
 TESTS := $(basename $(wildcard neptune_*.c))
@@ -18,7 +18,7 @@ EXAMPLES := $(patsubst $(TOP)/Documentation/%.c,$(O)/%,$(wildcard $(TOP)/Documen
 
 all: $(addprefix $(O)/,$(TESTS)) $(HELPERS32) $(EXAMPLES) $(O)/test-list.txt
 
-vpath hostctl.c $(TOP)/tools/host
+vpath hostctl.c $(TOP)/tests/host
 
 $(O)/%.o: %.c
 	@mkdir -p $(@D)

@@ -23,11 +23,13 @@ static void test_params(int fd)
 	}
 	igt_assert_eq(__virtgpu_getparam(fd, VIRTGPU_PARAM_BLOB_ALIGNMENT, &value), -ENOENT);
 
-	igt_assert_eq_u64(neptune_device(fd).features, DRM_NEPTUNE_FEATURE_EDID);
+	igt_assert_eq_u64(neptune_device(fd).features,
+			  DRM_NEPTUNE_FEATURE_EDID | DRM_NEPTUNE_FEATURE_MODIFIERS);
 	igt_assert_eq(neptune_device(fd).extension_version, 0);
 	igt_assert_eq_u64(neptune_window(fd).size, 0);
 	igt_assert_eq(neptune_query(fd, DRM_NEPTUNE_QUERY_CAPSETS, NULL, 0), 0);
-	igt_assert_eq(neptune_query(fd, DRM_NEPTUNE_QUERY_FORMATS, NULL, 0), 0);
+	igt_assert_eq(neptune_query(fd, DRM_NEPTUNE_QUERY_FORMATS, NULL, 0),
+		      4 * sizeof(struct drm_neptune_format));
 }
 
 static void test_virtgpu_refusals(int fd)

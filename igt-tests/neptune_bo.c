@@ -131,10 +131,22 @@ static void test_interrupted(int fd, uint32_t memory)
 static void test_private_mapping(int fd, uint32_t memory)
 {
 	struct bo bo = bo_create(fd, memory, BO_SIZE);
+	uint32_t *shared = bo_map(&bo);
+	uint32_t *private = mmap(NULL, bo.size, PROT_READ, MAP_PRIVATE, bo_export(&bo), 0);
 
-	igt_assert(mmap(NULL, bo.size, PROT_READ | PROT_WRITE, MAP_PRIVATE, fd,
-			bo_mmap_offset(&bo)) == MAP_FAILED);
-	igt_assert_eq(errno, EINVAL);
+	if (memory == DRM_NEPTUNE_BO_GUEST) {
+		igt_assert(private == MAP_FAILED && errno == EINVAL);
+		return;
+	}
+
+	igt_assert(private != MAP_FAILED);
+	fill_words(shared, bo.size, 1);
+	assert_words(private, bo.size, 1);
+	igt_assert_eq(mprotect(private, bo.size, PROT_READ | PROT_WRITE), 0);
+	fill_words(private, bo.size, 2);
+	assert_words(shared, bo.size, 1);
+	assert_words(private, bo.size, 2);
+	munmap(private, bo.size);
 }
 
 static void test_mapping_outlives_file(int fd, uint32_t memory)
@@ -350,7 +362,7 @@ int igt_main()
 		{ "interrupted", test_interrupted,
 		  "A signal does not make BO_CREATE ask the host twice." },
 		{ "private-mapping", test_private_mapping,
-		  "MAP_PRIVATE is refused." },
+		  "MAP_PRIVATE copies a host blob on write, and is refused for guest pages." },
 		{ "mapping-outlives-file", test_mapping_outlives_file,
 		  "A mapping outlives its handle and file, and is shared with a child." },
 	};

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <sys/prctl.h>
 
+#include <linux/virtio_neptune.h>
+
 #include "neptune_test.h"
 
 IGT_TEST_DESCRIPTION("Creating contexts through both uAPIs, and reading their state.");
@@ -95,10 +97,21 @@ static void test_create_invalid(int fd)
 	assert_ioctl_with(fd, CTX_CREATE, two_rings, .capset += 256, EINVAL);
 	assert_ioctl_with(fd, CTX_CREATE, two_rings, .num_rings = 0, EINVAL);
 	assert_ioctl_with(fd, CTX_CREATE, two_rings, .num_rings = NUM_RINGS + 1, E2BIG);
-	assert_ioctl_with(fd, CTX_CREATE, two_rings, .flags = 1, EINVAL);
+	assert_ioctl_with(fd, CTX_CREATE, two_rings, .flags = 2, EINVAL);
 	assert_ioctl_with(fd, CTX_CREATE, two_rings, .pad = 1, EINVAL);
 	memset(unterminated.name, 'x', sizeof(unterminated.name));
 	assert_ioctl(fd, CTX_CREATE, &unterminated, EINVAL);
+
+	test_create(fd);
+	igt_assert_eq(host_counter("ctx_create"), creates + 1);
+}
+
+static void test_no_protocol(int fd)
+{
+	int64_t creates = host_counter("ctx_create");
+
+	assert_ioctl_with(fd, CTX_CREATE, two_rings, .capset = VIRTIO_NEPTUNE_CAPSET_ID, EINVAL);
+	assert_init(fd, EINVAL, CAPSET(VIRTIO_NEPTUNE_CAPSET_ID));
 
 	test_create(fd);
 	igt_assert_eq(host_counter("ctx_create"), creates + 1);
@@ -279,6 +292,10 @@ int igt_main()
 	igt_describe("CTX_CREATE refuses bad arguments without asking the host.");
 	neptune_subtest("create-invalid")
 		test_create_invalid(neptune_open());
+
+	igt_describe("Neither uAPI asks the host for a context on the extension's capset.");
+	neptune_subtest("no-protocol")
+		test_no_protocol(neptune_open());
 
 	igt_describe("A file has one context, whichever uAPI made it.");
 	neptune_subtest("exists")

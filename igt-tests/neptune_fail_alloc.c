@@ -14,11 +14,12 @@ IGT_TEST_DESCRIPTION("Each allocation of a call fails in turn. Needs fault injec
 
 /* What the rest of the kernel logs when one of its own allocations fails. */
 #define CORE_COMPLAINTS	"vmalloc error|memtype_reserve failed|Cannot allocate a scan area|" \
-			"fbdev|fbcon|DRM client|register client"
+			"a rescuer|fbdev|fbcon|DRM client|register client"
 
 static const char *const injectors[] = { "failslab", "fail_page_alloc", "fail_usercopy" };
 
 static int fail_nth;
+static bool armed, reached;
 
 /* What the calls work on. */
 static struct {
@@ -50,6 +51,22 @@ static void find_module(unsigned long *start, unsigned long *size)
 	igt_assert(found);
 }
 
+static void spare_function(const char *injector, const char *function)
+{
+	FILE *symbols = fopen("/proc/kallsyms", "re");
+	unsigned long address, start = 0;
+	char name[512];
+
+	igt_assert(symbols);
+	while (fscanf(symbols, "%lx %*c %511[^\n]", &address, name) == 2 && !start)
+		if (!strcmp(name, function))
+			start = address;
+	fclose(symbols);
+	igt_assert(start && address > start);
+	set_injector(injector, "reject-start", start);
+	set_injector(injector, "reject-end", address);
+}
+
 /* Only allocations with the driver among their last @depth callers count. */
 static void aim_at_driver(int depth)
 {
@@ -62,6 +79,13 @@ static void aim_at_driver(int depth)
 		set_injector(injectors[i], "stacktrace-depth", depth);
 		set_injector(injectors[i], "verbose", 0);
 	}
+	/*
+	 * The DRM core copies an ioctl's argument back when the work is done, so a fault
+	 * there undoes nothing, with any driver.
+	 */
+	spare_function("fail_usercopy", "_copy_to_user");
+	/* Each of some ninety modes would cost a bind of its own. */
+	spare_function("failslab", "drm_cvt_mode");
 	set_injector("failslab", "ignore-gfp-wait", 0);
 	set_injector("fail_page_alloc", "ignore-gfp-wait", 0);
 	set_injector("fail_page_alloc", "ignore-gfp-highmem", 0);
@@ -71,16 +95,28 @@ static void aim_at_driver(int depth)
 	igt_assert_fd(fail_nth);
 }
 
-/* Returns false if the call made fewer than @nth allocations. */
-static bool call_failing(int (*call)(void), int nth, int *error)
+/* Every ioctl passes through the driver, so those that check a call would fail too. */
+static void stop_failing(void)
 {
 	char left[16] = "";
 
-	igt_assert(dprintf(fail_nth, "%d", nth) > 0);
-	*error = call();
+	if (!armed)
+		return;
+
 	igt_assert(pread(fail_nth, left, sizeof(left) - 1, 0) > 0);
 	igt_assert(dprintf(fail_nth, "0") > 0);
-	return !atoi(left);
+	armed = false;
+	reached = !atoi(left);
+}
+
+/* Returns false if the call made fewer than @nth allocations. */
+static bool call_failing(int (*call)(void), int nth, int *error)
+{
+	igt_assert(dprintf(fail_nth, "%d", nth) > 0);
+	armed = true;
+	*error = call();
+	stop_failing();
+	return reached;
 }
 
 static void open_bare(void)
@@ -193,6 +229,7 @@ static int call_share(void)
 	if (error)
 		return error;
 	error = __neptune_ioctl(scene.importer, DRM_IOCTL_PRIME_FD_TO_HANDLE, &args);
+	stop_failing();
 	if (!error)
 		gem_close(scene.importer, args.handle);
 	close(args.fd);
@@ -213,6 +250,7 @@ static struct job busy_job(int ring)
 /* A submit that fails must leave no fence behind. */
 static int submitted(int error)
 {
+	stop_failing();
 	if (error)
 		igt_assert(!syncobj_has_fence(scene.fd, scene.binary));
 	else
@@ -247,6 +285,7 @@ static int call_execbuffer(void)
 
 	args.flags |= VIRTGPU_EXECBUF_FENCE_FD_OUT;
 	error = __neptune_ioctl(scene.fd, DRM_IOCTL_VIRTGPU_EXECBUFFER, &args);
+	stop_failing();
 	if (!error)
 		fence_finish(args.fence_fd);
 	return submitted(error);
@@ -298,12 +337,12 @@ static void test_call(const struct call *call)
 			igt_assert_f(injected && (error == -ENOMEM || error == -EFAULT),
 				     "allocation %d: %s\n", nth, strerror(-error));
 			igt_assert_eq(call->call(), 0);
-			failures++;
+			failures += error == -ENOMEM;
 		}
 		close(scene.fd);
 	} while (injected);
 
-	igt_info("%d allocations and copies, %d of them fatal\n", nth - 1, failures);
+	igt_info("%d allocations and copies, %d fatal allocations\n", nth - 1, failures);
 	igt_assert_neq(failures, 0);
 	assert_usage_returns(&before);
 }

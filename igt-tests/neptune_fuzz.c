@@ -5,6 +5,7 @@
 IGT_TEST_DESCRIPTION("Random calls of both uAPIs and KMS, and random replies, corrupt nothing.");
 
 #define LIE_PERCENT	5
+#define DRM_DEBUG	"/sys/module/drm/parameters/debug"
 
 static struct fuzz_options options = { .seed = 1, .calls = 800 };
 
@@ -60,6 +61,28 @@ static void test_fuzz(bool honest_host)
 	screen_expect(SCREEN_TEAL);
 }
 
+static void quieten(void *data)
+{
+	igt_sysfs_set(AT_FDCWD, DRM_DEBUG, "0");
+}
+
+static void test_reasons(void)
+{
+	struct fuzz_audit audit = { .log = kernel_log_open() };
+	struct fuzz_options audited = options;
+
+	subtest_defer(quieten, NULL);
+	igt_assert(igt_sysfs_set(AT_FDCWD, DRM_DEBUG, "2"));
+	host_do("set garbage=1 seed=%u", options.seed);
+	audited.audit = &audit;
+	fuzz_run(&audited);
+	release_all_jobs();
+
+	igt_info("%u refusals\n", audit.refused);
+	igt_assert_lt(100, audit.refused);
+	igt_assert_eq(audit.silent, 0);
+}
+
 int igt_main_args("", long_options, help, parse_option, NULL)
 {
 	igt_fixture()
@@ -72,4 +95,8 @@ int igt_main_args("", long_options, help, parse_option, NULL)
 	igt_describe("It survives them with a host that lies, refuses and reorders at random.");
 	neptune_subtest("replies")
 		test_fuzz(false);
+
+	igt_describe("With drm.debug=0x2, the log says why each of the driver's ioctls fails.");
+	neptune_subtest("reasons")
+		test_reasons();
 }

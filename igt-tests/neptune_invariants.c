@@ -183,8 +183,9 @@ static void test_create_first(void)
 
 	host_do("stall");
 	fd = virtgpu_open_context(0);
-	for (int i = 0; i < OVERFLOW / 2; i++)
-		bo = blob_create(fd, VIRTGPU_BLOB_MEM_HOST3D, getpagesize());
+	while (!neptune_counter("backlog"))
+		blob_create(fd, VIRTGPU_BLOB_MEM_HOST3D, getpagesize());
+	bo = blob_create(fd, VIRTGPU_BLOB_MEM_HOST3D, getpagesize());
 	shared = bo_share(&bo, other);
 	job_use(&own, &bo);
 	job_use(&foreign, &shared);

@@ -8,6 +8,7 @@ IGT_TEST_DESCRIPTION("The primary plane and the console, judged by the host's pi
 
 #define VGA_RED		0xaa0000
 #define ORANGE		0xff8040
+#define SQUARE		16
 
 static const struct drm_mode_rect clips[] = { { 17, 9, 60, 31 }, { 70, 40, 101, 53 } };
 
@@ -52,6 +53,64 @@ static void test_odd_layout(enum image_kind kind)
 		fb = fb_add(head->kms, create(head->kms, kind, layout));
 		image_paint(&fb.image, i);
 		head_show(head, &fb);
+		assert_shows(head, i);
+	}
+}
+
+static void test_converted(void)
+{
+	const uint32_t pan_x = 7, pan_y = 3;
+	struct drm_neptune_layout layout =
+		packed_layout(DRM_FORMAT_ABGR8888, WIDTH + pan_x, HEIGHT + pan_y);
+	drmModeClip clip = { pan_x + 10, pan_y + 10, pan_x + 20, pan_y + 20 };
+	struct head *head;
+
+	rebind_with("extension=off");
+	head = head_open();
+	head_set_mode(head, WIDTH, HEIGHT, DEFAULT_HZ);
+	layout.pitches[0] += 12;
+	layout.offsets[0] = 20;
+
+	for (enum image_kind kind = 0; kind < NUM_IMAGE_KINDS; kind++) {
+		struct fb fb = fb_add(head->kms, create(head->kms, kind, layout));
+
+		image_paint_at(&fb.image, kind, pan_x, pan_y);
+		head_set_fb(head, &fb, pan_x, pan_y);
+		if (kind == IMAGE_HOST_BLOB) {
+			igt_assert_eq(__kms_commit(head->kms, DRM_MODE_ATOMIC_TEST_ONLY), -EINVAL);
+			continue;
+		}
+		kms_commit(head->kms);
+		assert_shows(head, kind);
+		igt_assert_eq_u32(head_get(head, "format"), DRM_FORMAT_XRGB8888);
+
+		image_paint_at(&fb.image, 99, pan_x, pan_y);
+		igt_assert_eq(drmModeDirtyFB(head->kms->fd, fb.id, &clip, 1), 0);
+		wait_until(head_pixel(head, 19, 19) == test_picture(99, 19, 19));
+		igt_assert_eq_u32(head_pixel(head, 20, 19), test_picture(kind, 20, 19));
+	}
+}
+
+static void test_any_timing(void)
+{
+	struct head *head = head_open();
+	drmModeModeInfo modes[5];
+
+	head_set_mode(head, WIDTH, HEIGHT, DEFAULT_HZ);
+	for (size_t i = 0; i < ARRAY_SIZE(modes); i++)
+		modes[i] = head->mode;
+	modes[0].flags |= DRM_MODE_FLAG_DBLSCAN;
+	modes[1].flags |= DRM_MODE_FLAG_INTERLACE;
+	modes[2].vscan = 2;
+	modes[3].clock *= 100;
+	modes[4].clock /= 100;
+
+	for (size_t i = 0; i < ARRAY_SIZE(modes); i++) {
+		struct fb fb = fb_create(head->kms, IMAGE_DUMB, i);
+
+		kms_set_blob(head->kms, head->crtc, "MODE_ID", &modes[i], sizeof(modes[i]));
+		head_set_fb(head, &fb, 0, 0);
+		kms_commit(head->kms);
 		assert_shows(head, i);
 	}
 }
@@ -137,6 +196,70 @@ static void test_damage_new_buffer(void)
 	kms_set_blob(head->kms, head->primary, "FB_DAMAGE_CLIPS", clips, sizeof(*clips));
 	head_flip(head, &second);
 	assert_shows(head, 2);
+}
+
+/* Two squares in opposite corners, which move on a step with each frame. */
+static void place_squares(struct drm_mode_rect *squares, int frame)
+{
+	int x = frame * SQUARE, far_x = WIDTH - x - SQUARE;
+
+	squares[0] = (struct drm_mode_rect){ x, 0, x + SQUARE, SQUARE };
+	squares[1] = (struct drm_mode_rect){ far_x, HEIGHT - SQUARE, far_x + SQUARE, HEIGHT };
+}
+
+/* Each frame keeps the squares of those before it, as a compositor's would. */
+static uint32_t draw_squares(const struct fb *fb, int last_frame)
+{
+	uint32_t *pixels = bo_map(&fb->image.bo), sum;
+	struct drm_mode_rect squares[2];
+
+	for (int frame = 0; frame <= last_frame; frame++) {
+		place_squares(squares, frame);
+		for (int i = 0; i < 2 * SQUARE * SQUARE; i++) {
+			const struct drm_mode_rect *square = &squares[i % 2];
+			int x = square->x1 + i / 2 % SQUARE, y = square->y1 + i / 2 / SQUARE;
+
+			pixels[y * WIDTH + x] = ORANGE + frame;
+		}
+	}
+	for (int i = 0; i < WIDTH * HEIGHT; i++)
+		pixels[i] &= 0xffffff;
+	sum = testdev_sum(pixels, WIDTH * HEIGHT);
+	neptune_munmap(pixels);
+	return sum;
+}
+
+/* Returns the bytes that the last flip has copied. */
+static int64_t flip_squares(int num_fbs)
+{
+	struct head *head = head_open();
+	struct drm_mode_rect squares[2];
+	struct fb fbs[num_fbs];
+	int64_t copied = 0;
+
+	for (int i = 0; i < num_fbs; i++)
+		fbs[i] = fb_create(head->kms, IMAGE_DUMB, 1);
+	head_show(head, &fbs[num_fbs - 1]);
+
+	for (int frame = 0; frame < 2 * num_fbs; frame++) {
+		uint32_t sum = draw_squares(&fbs[frame % num_fbs], frame);
+
+		copied = host_counter("bytes_copied");
+		place_squares(squares, frame);
+		kms_set_blob(head->kms, head->primary, "FB_DAMAGE_CLIPS", squares, sizeof(squares));
+		head_flip(head, &fbs[frame % num_fbs]);
+		igt_assert_eq_u32(head_checksum(head), sum);
+		copied = host_counter("bytes_copied") - copied;
+	}
+	kms_close(head->kms);
+	return copied;
+}
+
+static void test_damage_across_flips(void)
+{
+	for (int num_fbs = 2; num_fbs <= 4; num_fbs++)
+		igt_assert_eq(flip_squares(num_fbs), num_fbs * 2 * SQUARE * SQUARE * PIXEL_SIZE);
+	igt_assert_eq(flip_squares(5), WIDTH * HEIGHT * PIXEL_SIZE);
 }
 
 static void test_off(void)
@@ -263,6 +386,14 @@ int igt_main()
 	neptune_subtest("texture")
 		test_texture();
 
+	igt_describe("A plain host gets ABGR in guest pages as XRGB; a host blob is refused.");
+	neptune_subtest("converted")
+		test_converted();
+
+	igt_describe("Modes that are interlaced, scanned twice, very fast or very slow are shown.");
+	neptune_subtest("any-timing")
+		test_any_timing();
+
 	igt_describe("A damage clip is all that is copied.");
 	neptune_subtest("damage-clip")
 		test_damage(1, true);
@@ -278,6 +409,10 @@ int igt_main()
 	igt_describe("Damage does not limit the copy of a buffer that was not on screen.");
 	neptune_subtest("damage-new-buffer")
 		test_damage_new_buffer();
+
+	igt_describe("A flip copies only what has changed since its buffer was last shown.");
+	neptune_subtest("damage-across-flips")
+		test_damage_across_flips();
 
 	igt_describe("The scanout follows DPMS, and ends with its framebuffer.");
 	neptune_subtest("off")

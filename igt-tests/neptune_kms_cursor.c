@@ -1,4 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
+#include <linux/virtio_neptune.h>
+
 #include "kms.h"
 
 IGT_TEST_DESCRIPTION("The cursor plane, judged by the host's picture.");
@@ -15,11 +17,12 @@ struct cursor {
 };
 
 /* A slanted wedge: any flip, turn or swap of channels changes it. */
-static uint32_t cursor_pixel(uint32_t seed, int x, int y)
+static uint32_t cursor_pixel(const struct cursor *cursor, int x, int y)
 {
-	bool opaque = x >= 0 && y < CURSOR_SIZE && 2 * x <= y;
+	const struct drm_neptune_layout *layout = &cursor->fb.image.layout;
+	bool opaque = x >= 0 && x < (int)layout->width && y < (int)layout->height && 2 * x <= y;
 
-	return opaque ? 0xff000000 | test_picture(seed, x, y) : 0;
+	return opaque ? 0xff000000 | test_picture(cursor->seed, x, y) : 0;
 }
 
 static void paint(struct cursor *cursor, uint32_t seed)
@@ -28,9 +31,9 @@ static void paint(struct cursor *cursor, uint32_t seed)
 	uint32_t *pixels = bo_map(&image->bo);
 
 	cursor->seed = seed;
-	for (int y = 0; y < CURSOR_SIZE; y++)
-		for (int x = 0; x < CURSOR_SIZE; x++)
-			pixels[y * CURSOR_SIZE + x] = cursor_pixel(seed, x, y);
+	for (uint32_t y = 0; y < image->layout.height; y++)
+		for (uint32_t x = 0; x < image->layout.width; x++)
+			*pixels++ = cursor_pixel(cursor, x, y);
 }
 
 static struct cursor cursor_from(struct kms *kms, struct image image)
@@ -65,7 +68,7 @@ static void assert_cursor(const struct head *head, const struct cursor *cursor)
 
 	for (int y = 0; y < HEIGHT; y++) {
 		for (int x = 0; x < WIDTH; x++) {
-			uint32_t pixel = cursor_pixel(cursor->seed, x - cursor->x, y - cursor->y);
+			uint32_t pixel = cursor_pixel(cursor, x - cursor->x, y - cursor->y);
 
 			sum = testdev_sum_add(sum, pixel ? pixel & 0xffffff :
 						   test_picture(BACKGROUND, x, y));
@@ -100,6 +103,29 @@ static void test_shape(enum image_kind kind)
 
 	paint(&cursor, 3);
 	update(head, &cursor);
+}
+
+static struct image argb_image(struct kms *kms, enum image_kind kind, uint32_t width,
+			       uint32_t height)
+{
+	return image_of_kind(kind == IMAGE_DUMB ? kms->fd : kms->render, kind,
+			     packed_layout(DRM_FORMAT_ARGB8888, width, height));
+}
+
+static void test_sizes(enum image_kind kind)
+{
+	static const uint32_t sizes[][2] = { { 256, 256 }, { 24, 40 }, { 128, 85 }, { 64, 64 } };
+	struct head *head = show_background(head_open());
+
+	igt_assert_eq(kms_cap(head->kms, DRM_CAP_CURSOR_WIDTH), VIRTIO_NEPTUNE_MAX_CURSOR);
+	igt_assert_eq(kms_cap(head->kms, DRM_CAP_CURSOR_HEIGHT), VIRTIO_NEPTUNE_MAX_CURSOR);
+	for (size_t i = 0; i < ARRAY_SIZE(sizes); i++) {
+		struct image image = argb_image(head->kms, kind, sizes[i][0], sizes[i][1]);
+		struct cursor cursor = cursor_from(head->kms, image);
+
+		cursor.y = -60 * !i;
+		update(head, &cursor);
+	}
 }
 
 static void test_move(void)
@@ -211,9 +237,8 @@ static void test_refusals(void)
 	struct image image = image_of_kind(kms->fd, IMAGE_DUMB,
 					   packed_layout(DRM_FORMAT_ARGB8888, WIDTH, HEIGHT));
 
-	igt_assert_eq(kms_cap(kms, DRM_CAP_CURSOR_WIDTH), CURSOR_SIZE);
-	igt_assert_eq(kms_cap(kms, DRM_CAP_CURSOR_HEIGHT), CURSOR_SIZE);
 	igt_assert_eq(test_commit(head, image), -EINVAL);
+	igt_assert_eq(test_commit(head, argb_image(kms, IMAGE_DUMB, 64, 257)), -EINVAL);
 
 	image.layout = cursor_layout();
 	igt_assert_eq(test_commit(head, image), 0);
@@ -225,6 +250,21 @@ static void test_refusals(void)
 	igt_assert_eq(test_commit(head, image_create_from(kms->fd, args)), -EINVAL);
 }
 
+static void test_old_host(void)
+{
+	struct cursor cursor;
+	struct head *head;
+
+	rebind_with("extension=v1");
+	head = show_background(head_open());
+	igt_assert_eq(kms_cap(head->kms, DRM_CAP_CURSOR_WIDTH), CURSOR_SIZE);
+	igt_assert_eq(kms_cap(head->kms, DRM_CAP_CURSOR_HEIGHT), CURSOR_SIZE);
+	igt_assert_eq(test_commit(head, argb_image(head->kms, IMAGE_DUMB, 128, 128)), -EINVAL);
+	igt_assert_eq(test_commit(head, argb_image(head->kms, IMAGE_DUMB, 64, 32)), -EINVAL);
+	cursor = cursor_create(head->kms, IMAGE_DUMB);
+	update(head, &cursor);
+}
+
 int igt_main()
 {
 	igt_describe("An asymmetric cursor with a hotspot is shown, hidden, and shown anew.");
@@ -234,6 +274,18 @@ int igt_main()
 	igt_describe("The same from a guest blob.");
 	neptune_subtest("shape-guest-blob")
 		test_shape(IMAGE_GUEST_BLOB);
+
+	igt_describe("A host with the extension takes any size up to 256x256.");
+	neptune_subtest("sizes-dumb")
+		test_sizes(IMAGE_DUMB);
+
+	igt_describe("The same from a host blob.");
+	neptune_subtest("sizes-host-blob")
+		test_sizes(IMAGE_HOST_BLOB);
+
+	igt_describe("A host with version 1 of it gets 64x64 and nothing else.");
+	neptune_subtest("old-host")
+		test_old_host();
 
 	igt_describe("The cursor moves without a copy, over every edge, and off the screen.");
 	neptune_subtest("move")

@@ -46,19 +46,22 @@ static struct vblank wait_vblanks(const struct kms *kms, uint32_t count)
 	};
 }
 
-/*
- * Load can make the test or the timer late, but then count and time still have
- * to agree. A timer that fell behind may lose vblanks, so one good run counts.
- */
-static bool vblanks_keep_rate(const struct kms *kms, uint32_t hz)
+/* Load can make the test or the timer late, but count and time still have to agree. */
+static void assert_vblank_rate(const struct kms *kms, uint32_t hz)
 {
 	int64_t period = NSEC_PER_SEC / hz, before = now_ns();
-	struct vblank first = wait_vblanks(kms, 1), last = wait_vblanks(kms, 6);
-	int64_t measured = (last.time_ns - first.time_ns) / (last.sequence - first.sequence);
+	struct vblank first = wait_vblanks(kms, 1);
 
-	igt_debug("period %" PRId64 " ns, mode %" PRId64 " ns\n", measured, period);
-	igt_assert(last.time_ns > before && last.time_ns < now_ns() + period);
-	return llabs(measured - period) < period / 100;
+	for (int i = 0; i < 3; i++) {
+		struct vblank last = wait_vblanks(kms, 4);
+		uint32_t frames = last.sequence - first.sequence;
+		int64_t measured = (last.time_ns - first.time_ns) / frames;
+
+		igt_assert(last.time_ns > before && last.time_ns < now_ns() + period);
+		igt_assert_f(llabs(measured - period) < period / 100,
+			     "a frame at %u Hz takes %" PRId64 " ns\n", hz, measured);
+		first = last;
+	}
 }
 
 static void test_vblank_rate(void)
@@ -69,7 +72,7 @@ static void test_vblank_rate(void)
 
 	for (size_t i = 0; i < ARRAY_SIZE(rates); i++) {
 		head_show_at(head, &fb, rates[i]);
-		wait_until(vblanks_keep_rate(head->kms, rates[i]));
+		assert_vblank_rate(head->kms, rates[i]);
 	}
 }
 
@@ -200,27 +203,24 @@ static void test_closed_while_shown(void)
 	wait_until(!host_has_resource(imported.resource));
 }
 
-/* Load may spoil many runs. A driver that halves the rate never has a good one. */
-static bool flips_keep_rate(const struct scene *scene, uint32_t hz)
-{
-	struct hostctl_frame frames[8];
-	const int count = ARRAY_SIZE(frames);
-
-	host_do("clear");
-	for (int i = 0; i < count; i++)
-		head_flip(scene->head, &scene->fbs[!(i % 2)]);
-	igt_assert_eq(hostctl_frames(frames, count), count);
-
-	return (frames[count - 1].time_us - frames[0].time_us) * hz <= count * 1000000LL;
-}
-
+/* Load may make a few frames late. A driver that halves the rate makes them all so. */
 static void test_paced_host(void)
 {
-	const uint32_t hz = 25;
+	const uint32_t hz = 10;
 	struct scene scene = scene_create(IMAGE_HOST_BLOB, hz);
+	struct hostctl_frame frames[21];
+	const int count = ARRAY_SIZE(frames);
+	int late = 0;
 
 	host_do("set pace=%u", hz);
-	wait_until(flips_keep_rate(&scene, hz));
+	host_do("clear");
+	for (int i = 0; i < count; i++)
+		head_flip(scene.head, &scene.fbs[!(i % 2)]);
+	igt_assert_eq(hostctl_frames(frames, count), count);
+
+	for (int i = 1; i < count; i++)
+		late += (frames[i].time_us - frames[i - 1].time_us) * hz > 1500000;
+	igt_assert_f(late <= count / 4, "%d of %d frames missed a refresh\n", late, count - 1);
 }
 
 static struct flip flip_async(const struct scene *scene, int which, bool atomic)
@@ -238,23 +238,20 @@ static struct flip flip_async(const struct scene *scene, int which, bool atomic)
 	return kms_wait_flip(scene->kms);
 }
 
-static bool flips_share_vblank(const struct scene *scene, bool atomic)
-{
-	uint32_t before = wait_vblanks(scene->kms, 1).sequence;
-
-	flip_async(scene, NEW, atomic);
-	flip_async(scene, OLD, atomic);
-	return wait_vblanks(scene->kms, 0).sequence == before;
-}
-
 static void test_async(bool atomic)
 {
-	struct scene scene = scene_create(IMAGE_HOST_BLOB, 10);
+	struct scene scene = scene_create(IMAGE_HOST_BLOB, 4);
+	const int count = 16;
+	uint32_t before;
 
 	igt_assert(kms_cap(scene.kms, atomic ? DRM_CAP_ATOMIC_ASYNC_PAGE_FLIP :
 					       DRM_CAP_ASYNC_PAGE_FLIP));
-	wait_until(flips_share_vblank(&scene, atomic));
-	flip_async(&scene, NEW, atomic);
+
+	/* If even one of the two buffers waited for its vblank, this would take too many. */
+	before = wait_vblanks(scene.kms, 1).sequence;
+	for (int i = 0; i < count; i++)
+		flip_async(&scene, i % 2 ? NEW : OLD, atomic);
+	igt_assert_lt(wait_vblanks(scene.kms, 0).sequence - before, count / 2 - 1);
 	assert_shows(scene.head, NEW);
 }
 
@@ -362,6 +359,10 @@ static void test_panic(enum image_kind kind)
 	int trigger = __kms_debugfs_open(scene.kms, "drm_panic_plane_0", O_WRONLY);
 
 	igt_require_f(trigger != -ENOENT, "needs CONFIG_DRM_PANIC_DEBUG\n");
+	if (scene.head->overlay) {
+		head_set_overlay(scene.head, &scene.fbs[NEW], 0, 0);
+		kms_commit(scene.kms);
+	}
 	igt_assert_eq(write(trigger, "1", 1), 1);
 	wait_until(shows_panic(scene.head));
 
@@ -431,7 +432,7 @@ int igt_main()
 	neptune_subtest("no-crc")
 		test_no_crc();
 
-	igt_describe("The panic screen reaches the host, and the display survives it.");
+	igt_describe("The panic screen shows, even past an overlay, and the display survives.");
 	neptune_subtest("panic-dumb")
 		test_panic(IMAGE_DUMB);
 

@@ -109,8 +109,8 @@ static void test_submit_bos(void)
 
 	igt_assert_eq(__submit_args(fd, jobs, 2), -E2BIG);
 	igt_assert_eq(__submit_args(fd, jobs, 1), 0);
-	assert_ioctl_with(fd, DRM_IOCTL_VIRTGPU_EXECBUFFER, exec, .num_bo_handles++, E2BIG);
-	assert_ioctl(fd, DRM_IOCTL_VIRTGPU_EXECBUFFER, &exec, 0);
+	assert_ioctl_with(fd, DRM_IOCTL_VIRTGPU_EXECBUFFER, exec, .num_bo_handles++, 0);
+	assert_ioctl_with(fd, DRM_IOCTL_VIRTGPU_EXECBUFFER, exec, .num_bo_handles = ~0, E2BIG);
 }
 
 static void test_submit_syncs(void)
@@ -137,8 +137,8 @@ static void test_submit_syncs(void)
 	igt_assert_eq(__submit_args(fd, jobs, 2), -E2BIG);
 	igt_assert_eq(__submit_args(fd, jobs, 1), 0);
 	syncobj_finish(fd, sync.handle, 0);
-	assert_ioctl_with(fd, DRM_IOCTL_VIRTGPU_EXECBUFFER, exec, .num_out_syncobjs++, E2BIG);
-	assert_ioctl(fd, DRM_IOCTL_VIRTGPU_EXECBUFFER, &exec, 0);
+	assert_ioctl_with(fd, DRM_IOCTL_VIRTGPU_EXECBUFFER, exec, .num_out_syncobjs++, 0);
+	assert_ioctl_with(fd, DRM_IOCTL_VIRTGPU_EXECBUFFER, exec, .num_out_syncobjs = ~0, E2BIG);
 	syncobj_finish(fd, sync.handle, 0);
 }
 
@@ -154,13 +154,20 @@ static void block_ring(void)
 
 static void assert_full_until_drained(void)
 {
-	struct job job = marked_job(0, 2);
+	struct job job = marked_job(0, 2), patient = marked_job(0, 3);
+	struct drm_virtgpu_execbuffer exec = execbuffer_args(&job);
+	struct client *client = client_alloc();
 
 	igt_assert_eq(__jobs_submit(fd, &job, 1), -EBUSY);
-	igt_assert_eq(__job_exec(fd, &job), -EBUSY);
+	igt_assert_eq(__interrupted_ioctl(fd, DRM_IOCTL_VIRTGPU_EXECBUFFER, &exec), -EINTR);
+	client_fork(client)
+		job_exec(fd, &patient);
+	client_wait_blocked(client);
 	assert_device_works();
 
 	host_do("open 1");
+	client_finish(client);
+	host_wait_arrival(3);
 	neptune_wait_counter("jobs", 0);
 	igt_assert(!host_has_seen(2));
 	job_run(fd, &job);
@@ -229,8 +236,12 @@ static void test_buffer_size(void)
 
 		igt_assert_eq(__bo_create(fd, DRM_NEPTUNE_BO_GUEST, 0, size, &bo), -E2BIG);
 		igt_assert_eq(__bo_create(fd, DRM_NEPTUNE_BO_HOST, 0, size, &bo), -E2BIG);
-		igt_assert_eq(__blob_create(fd, VIRTGPU_BLOB_MEM_HOST3D, 0, size, &bo), -E2BIG);
 	}
+
+	/* A virtgpu caller's host may have a larger GPU than this limit. */
+	igt_assert_eq(__blob_create(fd, VIRTGPU_BLOB_MEM_HOST3D, 0, too_large[0], &bo), 0);
+	igt_assert_eq(__blob_create(fd, VIRTGPU_BLOB_MEM_HOST3D, 0, UINT64_MAX, &bo), -E2BIG);
+	host_sync();
 
 	/* Hosts lack that much memory, but it is for them to say so. */
 	host_do("refuse resource_create_blob 1 %d", VIRTIO_GPU_RESP_ERR_OUT_OF_MEMORY);
@@ -344,7 +355,7 @@ int igt_main()
 	limit_subtest("submit-bos", test_submit_bos, "Buffer references, over a call's jobs.");
 	limit_subtest("submit-syncs", test_submit_syncs, "Waits and signals, over a call's jobs.");
 	limit_subtest("queued-jobs", test_queued_jobs,
-		      "A context with too many jobs gets EBUSY, and other clients go on.");
+		      "With too many jobs SUBMIT gets EBUSY, EXECBUFFER waits, and others go on.");
 	limit_subtest("queued-bytes", test_queued_bytes, "The same with too many command bytes.");
 	limit_subtest("buffers", test_buffers, "Buffers of one file, exported ones included.");
 	limit_subtest("buffer-size", test_buffer_size, "Bytes in a buffer.");

@@ -6,6 +6,9 @@ IGT_TEST_DESCRIPTION("Malformed replies and absurd values from the host corrupt 
 
 #define MAX_SCANOUTS	VIRTIO_GPU_MAX_SCANOUTS
 #define MAX_CAPSET_ID	63
+/* Not what the driver would guess. */
+#define HOST_WIDTH	400
+#define HOST_HEIGHT	300
 
 static const struct lie {
 	const char *name;
@@ -20,24 +23,64 @@ static const char *const client_commands[] = {
 	"resource_map_blob", "get_layout", "submit_3d", "any",
 };
 
-/* Each group is a subtest, and each of its requests a bind. */
+/* What an absurd value may cost. All else has to be as on a sane host. */
+#define NO_PLAIN	(1 << 0)	/* the capset of that name */
+#define NO_NEPTUNE	(1 << 1)
+#define ANY_DISPLAY	(1 << 2)
+#define NO_CAPSETS	(NO_PLAIN | NO_NEPTUNE)
+
+struct absurd_value {
+	const char *request;
+	unsigned int scanouts;
+	unsigned int cost;
+};
+
+/* Each group is a subtest, and each of its values a bind. */
 static const struct absurdity {
 	const char *name;
-	const char *requests[8];
+	struct absurd_value values[8];
 } absurdities[] = {
-	{ "scanouts", { "set num_scanouts=0", "set num_scanouts=17",
-			"set num_scanouts=0xffffffff" } },
-	{ "alignment", { "set alignment=0", "set alignment=3", "set alignment=0x80000000" } },
-	{ "capsets", { "set num_capsets=0", "set num_capsets=0xffffffff", "set capset_id=0",
-		       "set capset_id=64", "set capset_id=7", "set capset_size=0",
-		       "set capset_size=0xffffffff" } },
-	{ "capset-replies", { "lie get_capset_info all header", "lie get_capset_info all noise",
-			      "lie get_capset all header", "lie get_capset all noise",
-			      "lie get_capset all long" } },
-	{ "edid", { "set edid=empty", "set edid=huge", "set edid=checksum", "set edid=noise",
-		    "set edid=extensions", "lie get_edid all header", "lie get_edid all noise" } },
-	{ "displays", { "lie get_display_info all header", "lie get_display_info all noise",
-			"lie any all empty", "refuse any all" } },
+	{ "scanouts", {
+		{ "set num_scanouts=0", 0, ANY_DISPLAY },
+		{ "set num_scanouts=17", MAX_SCANOUTS, 0 },
+		{ "set num_scanouts=0xffffffff", MAX_SCANOUTS, 0 },
+	} },
+	{ "alignment", {
+		{ "set alignment=0", 1, 0 },
+		{ "set alignment=3", 1, 0 },
+		{ "set alignment=0x80000000", 1, 0 },
+	} },
+	{ "capsets", {
+		{ "set num_capsets=0", 1, NO_CAPSETS },
+		{ "set num_capsets=0xffffffff", 1, 0 },
+		{ "set capset_id=0", 1, NO_PLAIN },
+		{ "set capset_id=64", 1, NO_PLAIN },
+		{ "set capset_id=7", 1, NO_PLAIN },
+		{ "set capset_size=0", 1, 0 },
+		{ "set capset_size=0xffffffff", 1, NO_PLAIN },
+	} },
+	{ "capset-replies", {
+		{ "lie get_capset_info all header", 1, NO_CAPSETS },
+		{ "lie get_capset_info all noise", 1, NO_CAPSETS },
+		{ "lie get_capset all header", 1, 0 },
+		{ "lie get_capset all noise", 1, 0 },
+		{ "lie get_capset all long", 1, 0 },
+	} },
+	{ "edid", {
+		{ "set edid=empty", 1, 0 },
+		{ "set edid=huge", 1, 0 },
+		{ "set edid=checksum", 1, 0 },
+		{ "set edid=noise", 1, 0 },
+		{ "set edid=extensions", 1, 0 },
+		{ "lie get_edid all header", 1, 0 },
+		{ "lie get_edid all noise", 1, 0 },
+	} },
+	{ "displays", {
+		{ "lie get_display_info all header", 1, ANY_DISPLAY },
+		{ "lie get_display_info all noise", 1, ANY_DISPLAY },
+		{ "lie any all empty", 1, ANY_DISPLAY | NO_CAPSETS },
+		{ "refuse any all", 1, ANY_DISPLAY | NO_CAPSETS },
+	} },
 };
 
 static void test_lie(const struct lie *lie)
@@ -103,7 +146,7 @@ static void test_out_of_order(void)
 	}
 }
 
-static void check_capsets(int fd)
+static void check_capsets(int fd, unsigned int cost)
 {
 	struct drm_neptune_capset capsets[MAX_CAPSET_ID];
 	uint32_t size = neptune_query(fd, DRM_NEPTUNE_QUERY_CAPSETS, capsets, sizeof(capsets));
@@ -124,12 +167,15 @@ static void check_capsets(int fd)
 		igt_assert(!(seen >> capsets[i].id & 1));
 		seen |= 1ULL << capsets[i].id;
 	}
+	igt_assert_eq(seen >> TESTDEV_CAPSET_PLAIN & 1, !(cost & NO_PLAIN));
+	igt_assert_eq(seen >> TESTDEV_CAPSET_NEPTUNE & 1, !(cost & NO_NEPTUNE));
 }
 
-static void check_modes(void)
+static void check_modes(unsigned int cost)
 {
 	int fd = neptune_open_primary();
 	drmModeRes *resources = drmModeGetResources(fd);
+	bool right_size = false;
 
 	for (int i = 0; resources && i < resources->count_connectors; i++) {
 		drmModeConnector *connector = drmModeGetConnector(fd, resources->connectors[i]);
@@ -140,43 +186,41 @@ static void check_modes(void)
 
 			igt_assert(mode->hdisplay && mode->hdisplay <= resources->max_width);
 			igt_assert(mode->vdisplay && mode->vdisplay <= resources->max_height);
+			right_size |= mode->type & DRM_MODE_TYPE_PREFERRED &&
+				      mode->hdisplay == HOST_WIDTH && mode->vdisplay == HOST_HEIGHT;
 		}
 		drmModeFreeConnector(connector);
 	}
+	igt_assert(right_size || cost & ANY_DISPLAY);
 	drmModeFreeResources(resources);
 	close(fd);
 }
 
-static void check_device(void)
+static void check_device(const struct absurd_value *value)
 {
 	int fd = neptune_open();
 	struct drm_neptune_device device = neptune_device(fd);
 
-	igt_assert_lte_u64(device.num_scanouts, MAX_SCANOUTS);
-	igt_assert_lte_u64(getpagesize(), device.blob_alignment);
-	igt_assert_eq(__builtin_popcount(device.blob_alignment), 1);
-	check_capsets(fd);
-	check_modes();
-	igt_assert_neq(__workload_round(), WORKLOAD_HUNG);
+	igt_assert_eq(device.num_scanouts, value->scanouts);
+	igt_assert_eq(device.blob_alignment, getpagesize());
+	check_capsets(fd, value->cost);
+	check_modes(value->cost);
+	igt_assert_eq(__workload_round(), value->cost & NO_NEPTUNE ? -ENOSYS : 0);
 	close(fd);
 }
 
-/* The driver may refuse such a device. If it takes it, what it reports must be sane. */
 static void test_absurd(const struct absurdity *absurdity)
 {
-	igt_emit_ignore_dmesg_regex("EDID|BAD |GOOD|ZERO|probe with driver neptune failed");
+	igt_emit_ignore_dmesg_regex("EDID|BAD |GOOD|ZERO");
 	rebind_at_end();
 	neptune_unbind();
-	for (const char *const *request = absurdity->requests; *request; request++) {
-		int error;
-
-		host_do("%s", *request);
-		error = __neptune_bind();
-		igt_info("%s: %s\n", *request, error ? strerror(-error) : "bound");
-		if (!error) {
-			check_device();
-			neptune_unbind();
-		}
+	for (const struct absurd_value *value = absurdity->values; value->request; value++) {
+		igt_info("%s\n", value->request);
+		host_do("set mode=%dx%d", HOST_WIDTH, HOST_HEIGHT);
+		host_do("%s", value->request);
+		neptune_bind();
+		check_device(value);
+		neptune_unbind();
 		host_do("defaults");
 	}
 	neptune_bind();
@@ -192,7 +236,7 @@ static void lie_subtest(const struct lie *lie)
 
 static void absurdity_subtest(const struct absurdity *absurdity)
 {
-	igt_describe("Absurd values at probe fail the probe or are brought within bounds.");
+	igt_describe("The driver binds despite absurd values, and loses only what they describe.");
 	neptune_subtest_f("absurd-%s", absurdity->name)
 		test_absurd(absurdity);
 }

@@ -117,6 +117,9 @@ static void test_addfb_texture(void)
 	image.layout.modifier = DRM_FORMAT_MOD_LINEAR;
 	fb_add(kms, image);
 	assert_refused_with(kms, image, .modifier = I915_FORMAT_MOD_X_TILED);
+
+	image.layout.format = DRM_FORMAT_XRGB2101010;
+	fb_add(kms, image);
 }
 
 /* The CPU tiles this one, so the picture does not rest on the host's own encoder. */
@@ -354,7 +357,7 @@ int igt_main()
 	neptune_subtest("addfb-unlisted")
 		test_addfb_unlisted();
 
-	igt_describe("A classic 3D resource may be called LINEAR, and nothing else.");
+	igt_describe("A classic 3D resource may be called LINEAR only, in deep formats too.");
 	neptune_subtest("addfb-texture")
 		test_addfb_texture();
 

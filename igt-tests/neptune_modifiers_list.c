@@ -54,20 +54,22 @@ static struct pairs *assert_modifiers_on(struct kms *kms)
 	return pairs;
 }
 
-static void assert_modifiers_off(struct kms *kms)
+static void assert_only_linear(struct kms *kms)
 {
 	struct drm_neptune_device device = neptune_device(kms->fd);
+	struct pairs *pairs = assert_modifiers_on(kms);
 
-	igt_assert_eq(kms_cap(kms, DRM_CAP_ADDFB2_MODIFIERS), 0);
-	igt_assert(!(device.features & (DRM_NEPTUNE_FEATURE_MODIFIERS | DRM_NEPTUNE_FEATURE_CRC)));
+	igt_assert(!(device.features & DRM_NEPTUNE_FEATURE_CRC));
 	igt_assert_eq(device.extension_version, 0);
-	igt_assert_eq(query_pairs(kms)->count, 0);
+	igt_assert_eq(pairs->count, NUM_BASIC_FORMATS);
+	for (uint32_t i = 0; i < pairs->count; i++)
+		igt_assert_eq_u64(pairs->list[i].modifier, LINEAR);
 }
 
 static int64_t private_commands(void)
 {
 	return host_counter("get_layout") + host_counter("neptune_set_scanout") +
-	       host_counter("get_crc");
+	       host_counter("get_crc") + host_counter("present");
 }
 
 static void test_host_list(void)
@@ -139,16 +141,19 @@ static void test_plain_host(void)
 	rebind_with("extension=off");
 	before = private_commands();
 	head = head_open();
-	assert_modifiers_off(head->kms);
+	assert_only_linear(head->kms);
 	assert_ioctl(head->kms->render, DRM_IOCTL_NEPTUNE_BO_CREATE, &args, EOPNOTSUPP);
 
 	image = image_create(head->kms->render, DRM_NEPTUNE_BO_HOST, XRGB, LINEAR);
 	image_draw(&image, 1);
-	igt_assert_eq(__fb_add(head->kms, &image, &fb), -EINVAL);
-	image.layout.modifier = DRM_FORMAT_MOD_INVALID;
 	fb = fb_add(head->kms, image);
 	head_show(head, &fb);
 	assert_shows(head, 1);
+	image_draw(&image, 2);
+	image.layout.modifier = DRM_FORMAT_MOD_INVALID;
+	fb = fb_add(head->kms, image);
+	head_show(head, &fb);
+	assert_shows(head, 2);
 	igt_assert_eq(private_commands() - before, 0);
 
 	/* This host would show such a buffer as if it were linear. */
@@ -172,7 +177,7 @@ static void test_malformed(const char *const *faults)
 		rebind_with(settings);
 		igt_assert_eq(kernel_log_count(log, "extension"), 1);
 		kms = kms_open();
-		assert_modifiers_off(kms);
+		assert_only_linear(kms);
 		kms_close(kms);
 	}
 }
@@ -228,6 +233,28 @@ static void test_parameter(void)
 	igt_assert_eq(__fb_add(head->kms, &image, &fb), -EINVAL);
 }
 
+static void test_linear_off(void)
+{
+	struct image image;
+	struct kms *kms;
+	struct fb fb;
+
+	unload();
+	host_do("set extension=off");
+	igt_assert_eq(igt_kmod_load("neptune", "scanout_linear=0"), 0);
+
+	kms = kms_open();
+	igt_assert_eq(kms_cap(kms, DRM_CAP_ADDFB2_MODIFIERS), 0);
+	igt_assert(!(neptune_device(kms->fd).features & DRM_NEPTUNE_FEATURE_MODIFIERS));
+	igt_assert(!kms_has_property(kms, kms->heads[0].primary, "IN_FORMATS"));
+	igt_assert_eq(query_pairs(kms)->count, 0);
+
+	image = image_create(kms->render, DRM_NEPTUNE_BO_HOST, XRGB, LINEAR);
+	igt_assert_eq(__fb_add(kms, &image, &fb), -EINVAL);
+	image.layout.modifier = DRM_FORMAT_MOD_INVALID;
+	fb_add(kms, image);
+}
+
 static void test_parameter_with_extension(void)
 {
 	struct pairs *pairs;
@@ -280,11 +307,11 @@ int igt_main()
 	neptune_subtest("always-linear")
 		test_always_linear();
 
-	igt_describe("A later version of the extension is used as version 1.");
+	igt_describe("A later version of the extension is used as the newest known one.");
 	neptune_subtest("future-host")
 		test_future_host();
 
-	igt_describe("A plain host gives no modifiers, and gets no private command.");
+	igt_describe("A plain host gives only LINEAR, and gets no private command.");
 	neptune_subtest("plain-host")
 		test_plain_host();
 
@@ -299,6 +326,10 @@ int igt_main()
 	igt_describe("scanout_modifiers= lists its modifiers and LINEAR on a plain host.");
 	neptune_subtest("parameter")
 		test_parameter();
+
+	igt_describe("scanout_linear=0 leaves a plain host without modifiers.");
+	neptune_subtest("linear-off")
+		test_linear_off();
 
 	igt_describe("A host's own list overrides scanout_modifiers=.");
 	neptune_subtest("parameter-with-extension")

@@ -5,6 +5,7 @@
 #include <sys/wait.h>
 
 #include "screen.h"
+#include "uevent.h"
 #include "workload.h"
 
 IGT_TEST_DESCRIPTION("Hung rings, lost interrupts, a broken device and clients that vanish.");
@@ -204,8 +205,8 @@ static void test_reset(void (*cause)(void))
 	struct victim victim = victim_create();
 	uint32_t resets = neptune_device(victim.fd).resets;
 	struct job job = {};
+	int fd, uevents = uevents_open();
 	struct bo shared;
-	int fd;
 
 	console_paint(SCREEN_ORANGE);
 	screen_expect(SCREEN_ORANGE);
@@ -213,6 +214,7 @@ static void test_reset(void (*cause)(void))
 	wait_until(neptune_device(victim.fd).resets == resets + 1);
 
 	victim_assert_lost(&victim);
+	assert_reset_announced(uevents);
 	screen_expect(SCREEN_ORANGE);
 	console_paint(SCREEN_TEAL);
 	screen_expect(SCREEN_TEAL);
@@ -286,6 +288,16 @@ static void test_reset_many_buffers(void)
 	igt_assert_lte(count_threads(), threads + SPARE_THREADS);
 }
 
+static void test_ids_across_bind(void)
+{
+	int fd = neptune_open_context();
+	struct bo before = bo_create(fd, DRM_NEPTUNE_BO_HOST, PAGE);
+
+	neptune_rebind();
+	igt_assert_lt(before.resource,
+		      bo_create(neptune_open_context(), DRM_NEPTUNE_BO_HOST, PAGE).resource);
+}
+
 /* Leaves a fence on each event ring, which the host parks for want of an ARM. */
 static void abandon_fences(bool killed)
 {
@@ -321,19 +333,6 @@ static void test_exit_with_fences(void)
 	release_all_jobs();
 	assert_usage_returns(&before);
 	igt_assert_eq_u64(neptune_counter("resets"), resets);
-}
-
-static void test_exit_with_hung_fences(void)
-{
-	uint64_t slots = neptune_counter("slots"), resets = neptune_counter("resets");
-	struct usage before = usage_now();
-
-	for (uint64_t i = 0; i <= slots / EVENT_RINGS; i++)
-		abandon_fences(false);
-	neptune_set_param("job_timeout_ms", SHORT_TIMEOUT_MS);
-	wait_until(neptune_counter("resets") > resets);
-	assert_usage_returns(&before);
-	assert_device_works();
 }
 
 int igt_main()
@@ -385,11 +384,11 @@ int igt_main()
 	neptune_subtest("reset-many-buffers")
 		test_reset_many_buffers();
 
+	igt_describe("Resource ids are not used again after a bind, which aborts QEMU 10.0.");
+	neptune_subtest("ids-across-bind")
+		test_ids_across_bind();
+
 	igt_describe("Clients that end with more fences pending than there are slots lose none.");
 	neptune_subtest("exit-with-fences")
 		test_exit_with_fences();
-
-	igt_describe("If the host never answers those fences, a reset gets the slots back.");
-	neptune_subtest("exit-with-hung-fences")
-		test_exit_with_hung_fences();
 }

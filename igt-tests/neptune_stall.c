@@ -28,16 +28,18 @@ static void prepare_uncached_capset(void)
 
 static void prepare_evicted_blob(void)
 {
-	struct bo other;
-	uint64_t most;
+	uint64_t size;
 
 	prepare_context();
-	most = neptune_window(scene.fd).size / 4 * 3;
-	other = bo_create(scene.fd, DRM_NEPTUNE_BO_HOST, most);
-	scene.bo = bo_create(scene.fd, DRM_NEPTUNE_BO_HOST, most);
+	size = neptune_window(scene.fd).size / 5 * 2 / PAGE * PAGE;
+	scene.bo = bo_create(scene.fd, DRM_NEPTUNE_BO_HOST, size);
 	scene.map = bo_map(&scene.bo);
 	scene.map[0] = PATTERN;
-	fill_words(bo_map(&other), PAGE, ~PATTERN);
+	for (int i = 0; i < 2; i++) {
+		struct bo other = bo_create(scene.fd, DRM_NEPTUNE_BO_HOST, size);
+
+		fill_words(bo_map(&other), PAGE, ~PATTERN);
+	}
 }
 
 static void prepare_buffer(void)
@@ -130,7 +132,7 @@ static void create_behind_jobs(void)
 
 static void create_on_full_queue(void)
 {
-	for (uint64_t i = neptune_counter("slots"); i; i--)
+	while (neptune_counter("backlog") < neptune_counter("slots"))
 		blob_create(scene.fd, VIRTGPU_BLOB_MEM_HOST3D, PAGE);
 	create_buffer();
 }
@@ -185,7 +187,7 @@ static void test_kill_flood(void)
 
 		do {
 			error = __job_exec(fd, &job);
-		} while (!error || error == -EBUSY);
+		} while (!error);
 	}
 	wait_until(neptune_counter("jobs") >= neptune_limits(fd).max_queued_jobs);
 	client_kill(client);
@@ -230,7 +232,7 @@ static void test_close(void)
 
 		screen_show(&screen, SCREEN_ORANGE);
 		host_do("stall");
-		for (uint64_t i = neptune_counter("slots"); i; i--)
+		while (neptune_counter("backlog") < neptune_counter("slots"))
 			blob_create(victim.fd, VIRTGPU_BLOB_MEM_HOST3D, PAGE);
 		screen_flip(&screen, next);
 		bo_close(&victim.guest);
@@ -243,6 +245,73 @@ static void test_close(void)
 	host_do("resume");
 	release_all_jobs();
 	assert_usage_returns(&before);
+}
+
+static void stall_with_full_queue(void)
+{
+	int fd = neptune_open_context();
+	struct client *filler = client_alloc();
+
+	host_do("stall");
+	client_fork(filler)
+		for (;;)
+			blob_create(fd, VIRTGPU_BLOB_MEM_HOST3D, PAGE);
+	wait_until(neptune_counter("backlog") >= neptune_counter("slots"));
+	client_wait_blocked(filler);
+	client_kill(filler);
+}
+
+/* The DRM core imports under a lock that every close of a handle takes. */
+static void test_close_beside_import(void)
+{
+	struct client *importer = client_alloc(), *closer = client_alloc();
+	struct bo bo = bo_create(neptune_open(), DRM_NEPTUNE_BO_GUEST, PAGE);
+	struct vgem_bo foreign = { .width = 64, .height = 64, .bpp = 32 };
+	int vgem = vgem_open(), dmabuf;
+
+	vgem_create(vgem, &foreign);
+	dmabuf = prime_handle_to_fd(vgem, foreign.handle);
+	stall_with_full_queue();
+	client_fork(importer)
+		bo_import(neptune_open(), dmabuf);
+	client_wait_blocked(importer);
+
+	client_fork(closer)
+		bo_close(&bo);
+	client_finish(closer);
+	host_do("resume");
+	client_finish(importer);
+}
+
+/* It makes a framebuffer under the CRTC's lock, which GETCRTC takes unkillably. */
+static void test_legacy_cursor(uint32_t width, bool full_queue)
+{
+	struct client *setter = client_alloc(), *reader = client_alloc();
+	struct screen screen = screen_open();
+	uint32_t handle, pitch;
+	uint64_t size;
+
+	screen_show(&screen, SCREEN_ORANGE);
+	igt_assert_eq(drmModeCreateDumbBuffer(screen.fd, 64, 64, 32, 0, &handle, &pitch, &size), 0);
+	if (full_queue)
+		stall_with_full_queue();
+	else
+		host_do("stall");
+
+	client_fork(setter)
+		igt_assert_eq(drmModeSetCursor(screen.fd, screen.crtc, handle, width,
+					       64 * 64 / width),
+			      width == 64 ? 0 : -EINVAL);
+	if (full_queue)
+		client_wait_blocked(setter);
+	else
+		client_finish(setter);
+
+	client_fork(reader)
+		igt_assert(drmModeGetCrtc(screen.fd, screen.crtc));
+	client_finish(reader);
+	host_do("resume");
+	client_finish(setter);
 }
 
 static void test_nobody_banned(void)
@@ -298,6 +367,18 @@ int igt_main()
 	igt_describe("munmap(), close() and exit do not wait, even behind a full queue.");
 	neptune_subtest("close")
 		test_close();
+
+	igt_describe("An import that waits for room in the queue keeps nobody from closing.");
+	neptune_subtest("close-beside-import")
+		test_close_beside_import();
+
+	igt_describe("A legacy cursor waits for room in the queue with no modeset lock held.");
+	neptune_subtest("legacy-cursor-full-queue")
+		test_legacy_cursor(64, true);
+
+	igt_describe("One of the wrong size is refused without asking the host.");
+	neptune_subtest("legacy-cursor-wrong-size")
+		test_legacy_cursor(512, false);
 
 	igt_describe("After a stall of several job timeouts, jobs and flips go on.");
 	neptune_subtest("nobody-banned")

@@ -76,7 +76,7 @@ static void assert_nothing_accepted(struct pair *pair)
 
 static void test_invalid_call(struct pair *pair)
 {
-	assert_refused_with(pair->submit.flags = 1, EINVAL);
+	assert_refused_with(pair->submit.flags = 2, EINVAL);
 	assert_refused_with(pair->submit.pad = 1, EINVAL);
 	assert_refused_with(pair->submit.jobs.pointer = BAD_POINTER, EFAULT);
 	assert_refused_with(pair->submit.jobs.count = UINT32_MAX, E2BIG);

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "screen.h"
+#include "uevent.h"
 #include "workload.h"
 
 IGT_TEST_DESCRIPTION("The guest really suspends, hibernates or is paused. Needs the rig's vmctl.");
@@ -20,6 +21,7 @@ static void test_sleep(const char *request)
 	uint32_t next = screen_framebuffer(&screen, SCREEN_TEAL);
 	uint32_t resets = neptune_device(screen.fd).resets;
 	struct victim victim = {};
+	int uevents = uevents_open();
 
 	screen_show(&screen, SCREEN_ORANGE);
 	if (host_present())
@@ -28,6 +30,7 @@ static void test_sleep(const char *request)
 	run_vmctl(request);
 
 	igt_assert_lt(resets, neptune_device(screen.fd).resets);
+	assert_reset_announced(uevents);
 	screen_expect(SCREEN_ORANGE);
 	screen_flip(&screen, next);
 	screen_wait_flip(&screen);

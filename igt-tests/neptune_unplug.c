@@ -100,13 +100,13 @@ static void test_stalled(void)
 	struct victim victim = victim_create();
 	struct screen screen = screen_open();
 	uint32_t next = screen_framebuffer(&screen, SCREEN_TEAL);
-	struct bo bo;
+	struct bo bo = {};
 	void *map;
 
 	subtest_defer(bring_back, NULL);
 	screen_show(&screen, SCREEN_ORANGE);
 	host_do("stall");
-	for (uint64_t i = neptune_counter("slots"); i; i--)
+	while (neptune_counter("backlog") < neptune_counter("slots"))
 		bo = blob_create(victim.fd, VIRTGPU_BLOB_MEM_HOST3D, PAGE);
 	screen_flip(&screen, next);
 

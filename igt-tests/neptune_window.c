@@ -2,7 +2,7 @@
 #include "kms.h"
 #include "workload.h"
 
-IGT_TEST_DESCRIPTION("The host memory window never runs out.");
+IGT_TEST_DESCRIPTION("Blobs take turns in the host memory window.");
 
 #define HUGE_PAGE	(2 * MIB)
 #define THP_SETTING	"/sys/kernel/mm/transparent_hugepage/enabled"
@@ -29,6 +29,21 @@ static void blob_free(const struct blob *blob)
 {
 	neptune_munmap(blob->map);
 	bo_close(&blob->bo);
+}
+
+/* The child starts with no mappings, so it can map a blob of any size. */
+static void evict_all(int fd)
+{
+	igt_fork(child, 1) {
+		struct bo whole = bo_create(fd, DRM_NEPTUNE_BO_HOST, neptune_window(fd).size);
+		uint32_t *map;
+
+		neptune_munmap_all();
+		map = bo_map(&whole);
+		fill_words(map, PAGE, ~PATTERN);
+		bo_close(&whole);
+	}
+	igt_waitchildren();
 }
 
 /* A few words stand for the whole: the first, the last and one between. */
@@ -168,7 +183,7 @@ static void test_fragmentation(void)
 {
 	int fd = neptune_open_context();
 	uint64_t size = neptune_window(fd).size;
-	struct blob blobs[16], half, whole;
+	struct blob blobs[16], half;
 	const int count = ARRAY_SIZE(blobs);
 
 	for (int i = 0; i < count; i++) {
@@ -180,13 +195,135 @@ static void test_fragmentation(void)
 
 	half = blob_map_new(fd, size / 2);
 	stamp(&half, PATTERN);
-	whole = blob_map_new(fd, size);
-	stamp(&whole, ~PATTERN);
+	evict_all(fd);
 
 	for (int i = 1; i < count; i += 2)
 		assert_stamp(&blobs[i], i << 8);
 	assert_stamp(&half, PATTERN);
-	assert_stamp(&whole, ~PATTERN);
+}
+
+static void test_never_together(void)
+{
+	int fd = neptune_open_context();
+	uint64_t size = neptune_window(fd).size / 2 + HUGE_PAGE;
+	struct blob first = blob_map_new(fd, size);
+	struct bo second = bo_create(fd, DRM_NEPTUNE_BO_HOST, size);
+	void *map;
+
+	stamp(&first, PATTERN);
+	igt_assert_eq(__bo_map(&second, &map), -ENOSPC);
+	igt_assert_eq(__neptune_mmap(bo_export(&second), 0, getpagesize(), &map), -ENOSPC);
+	igt_assert_eq(__bo_map(&first.bo, &map), 0);
+	neptune_munmap(map);
+
+	/* It may take the other's place. */
+	igt_assert(mmap(first.map, size, PROT_READ, MAP_SHARED | MAP_FIXED, fd,
+			bo_mmap_offset(&second)) == first.map);
+	assert_words(first.map, PAGE, 0);
+}
+
+/* A blob that stands for an object of the host's, as a command ring does not. */
+static struct blob object_map_new(int fd, uint64_t id, uint64_t size)
+{
+	struct drm_virtgpu_resource_create_blob args = {
+		.blob_mem = VIRTGPU_BLOB_MEM_HOST3D,
+		.blob_flags = BLOB_MAP_SHARE,
+		.blob_id = id,
+		.size = size,
+	};
+	struct job export = {};
+	struct blob blob;
+
+	job_export(&export, id, size);
+	job_run(fd, &export);
+	igt_assert_eq(__blob_create_from(fd, &args, &blob.bo), 0);
+	blob.map = bo_map(&blob.bo);
+	return blob;
+}
+
+static bool is_mapped(const struct blob *blob)
+{
+	return host_get("mapped", "resource %u", blob->bo.resource);
+}
+
+static void test_rings_last(void)
+{
+	int fd = neptune_open_context();
+	uint64_t size = neptune_window(fd).size / 8;
+	struct blob ring, objects[16];
+
+	evict_all(fd);
+	ring = blob_map_new(fd, size);
+	for (size_t i = 0; i < ARRAY_SIZE(objects); i++) {
+		objects[i] = object_map_new(fd, i + 1, size);
+		igt_assert(is_mapped(&ring));
+	}
+	igt_assert(!is_mapped(&objects[0]));
+}
+
+/* Sparing the rings must not make the two ends of a copy evict each other for ever. */
+static void test_copy_beside_rings(void)
+{
+	int fd = neptune_open_context();
+	uint64_t size = neptune_window(fd).size / 8 * 3;
+	struct blob from, to;
+
+	evict_all(fd);
+	blob_map_new(fd, size);
+	from = object_map_new(fd, 1, size);
+	stamp(&from, PATTERN);
+	to = object_map_new(fd, 2, size);
+	to.map[0] = from.map[0];
+	igt_assert(is_mapped(&from) && is_mapped(&to));
+}
+
+static struct blob blob_create_and_settle(int fd, uint64_t size)
+{
+	struct blob blob = { .bo = blob_create(fd, VIRTGPU_BLOB_MEM_HOST3D, size) };
+
+	host_sync();
+	return blob;
+}
+
+static void test_map_early(void)
+{
+	int fd = neptune_open_context();
+	struct blob next, blob = blob_map_new(fd, BO_SIZE);
+
+	next = blob_create_and_settle(fd, BO_SIZE);
+	wait_until(is_mapped(&next));
+
+	/* That guess has not come true yet. */
+	blob = blob_create_and_settle(fd, BO_SIZE);
+	igt_assert(!is_mapped(&blob));
+
+	next.map = bo_map(&next.bo);
+	stamp(&next, PATTERN);
+	igt_assert_eq_u32(host_word(&next.bo, 0), PATTERN);
+
+	blob = blob_create_and_settle(fd, neptune_window(fd).size / 4);
+	igt_assert(!is_mapped(&blob));
+}
+
+static void test_private_eviction(void)
+{
+	int fd = neptune_open_context();
+	struct blob blob = blob_map_new(fd, 2 * getpagesize());
+	uint32_t *private = mmap(NULL, blob.bo.size, PROT_READ | PROT_WRITE, MAP_PRIVATE, fd,
+				 bo_mmap_offset(&blob.bo));
+
+	igt_assert(private != MAP_FAILED);
+	stamp(&blob, PATTERN);
+	private[0] = 1;
+	igt_assert_eq_u32(private[sample(&blob, 2)], PATTERN + 2);
+
+	igt_assert_eq(madvise(private, blob.bo.size, MADV_DONTFORK), 0);
+	evict_all(fd);
+	igt_assert(!is_mapped(&blob));
+	igt_assert_eq_u32(private[0], 1);
+	igt_assert_eq_u32(private[sample(&blob, 2)], PATTERN + 2);
+	assert_stamp(&blob, PATTERN);
+	munmap(private, blob.bo.size);
 }
 
 static void test_too_large(void)
@@ -208,7 +345,7 @@ static void test_dmabuf_eviction(void)
 {
 	int owner = neptune_open_context(), fd = neptune_open_context();
 	uint64_t most = neptune_window(fd).size / 4 * 3;
-	struct blob shared = { .bo = bo_create(owner, DRM_NEPTUNE_BO_HOST, most) }, other;
+	struct blob shared = { .bo = bo_create(owner, DRM_NEPTUNE_BO_HOST, most) };
 	int dmabuf = bo_export(&shared.bo);
 	uint32_t *tail = neptune_mmap(dmabuf, most - getpagesize(), getpagesize());
 	const size_t last = getpagesize() / sizeof(*tail) - 1;
@@ -220,15 +357,14 @@ static void test_dmabuf_eviction(void)
 	igt_assert_eq_u32(tail[last], PATTERN + 2);
 
 	/* With stale page tables, these accesses would reach the other blob. */
-	other = blob_map_new(fd, most);
-	stamp(&other, ~PATTERN);
-	igt_assert_eq(host_get("mapped", "resource %u", shared.bo.resource), 0);
+	evict_all(fd);
+	igt_assert(!is_mapped(&shared));
 	igt_assert_eq_u32(tail[last], PATTERN + 2);
-	assert_stamp(&other, ~PATTERN);
+	assert_stamp(&shared, PATTERN);
+	evict_all(fd);
 	igt_fork(child, 1)
 		stamp(&shared, 0);
 	igt_waitchildren();
-	assert_stamp(&other, ~PATTERN);
 	assert_stamp(&shared, 0);
 }
 
@@ -264,13 +400,13 @@ static void use_command_ring(const struct blob *blob)
 	job_exec_run(blob->bo.fd, &stop);
 }
 
-static void test_alignment(void)
+static void test_alignment(const char *host_settings)
 {
 	static const uint64_t sizes[] = { PAGE, 5 * PAGE, WINE_RING_SIZE };
 	int fd, alignment;
 	struct blob blob;
 
-	rebind_with("alignment=16384");
+	rebind_with(host_settings);
 	fd = virtgpu_open_context(0);
 	igt_assert_eq(neptune_device(fd).blob_alignment, APPLE_PAGE);
 	igt_assert_eq(__virtgpu_getparam(fd, VIRTGPU_PARAM_BLOB_ALIGNMENT, &alignment), 0);
@@ -303,7 +439,7 @@ static void test_huge_pages(void)
 {
 	int fd = neptune_open_context();
 	uint64_t size = neptune_window(fd).size / 2, count = size / HUGE_PAGE;
-	struct blob small = blob_map_new(fd, PAGE), large, whole;
+	struct blob small = blob_map_new(fd, PAGE), large;
 	int64_t tables = file_field("/proc/self/status", "VmPTE:") * KIB;
 
 	igt_require(has_huge_pages());
@@ -314,8 +450,7 @@ static void test_huge_pages(void)
 	igt_assert_lt_u64(file_field("/proc/self/status", "VmPTE:") * KIB,
 			  tables + count * PAGE / 4);
 
-	whole = blob_map_new(fd, 2 * size);
-	stamp(&whole, PATTERN);
+	evict_all(fd);
 	for (uint64_t i = 0; i < count; i++)
 		igt_assert_eq_u32(large.map[i * HUGE_PAGE / sizeof(*large.map)], i);
 }
@@ -328,6 +463,10 @@ int igt_main()
 	igt_describe("Creating and exporting a blob takes no window space; using it does.");
 	neptune_subtest("only-when-mapped")
 		test_only_when_mapped();
+
+	igt_describe("A file that has mapped its last blob gets the next mapped, if it is small.");
+	neptune_subtest("map-early")
+		test_map_early();
 
 	igt_describe("Blobs of four times the window are mapped at once, and keep their contents.");
 	neptune_subtest("four-times")
@@ -345,6 +484,22 @@ int igt_main()
 	neptune_subtest("fragmentation")
 		test_fragmentation();
 
+	igt_describe("A process cannot map two blobs that do not fit the window together.");
+	neptune_subtest("never-together")
+		test_never_together();
+
+	igt_describe("Shared memory, which command rings are in, is evicted after other blobs.");
+	neptune_subtest("rings-last")
+		test_rings_last();
+
+	igt_describe("It does make room for both ends of a copy.");
+	neptune_subtest("copy-beside-rings")
+		test_copy_beside_rings();
+
+	igt_describe("Eviction revokes a private mapping, but for the pages that it has copied.");
+	neptune_subtest("private-eviction")
+		test_private_eviction();
+
 	igt_describe("A blob larger than the window gets ENOSPC, and evicts nothing.");
 	neptune_subtest("too-large")
 		test_too_large();
@@ -355,7 +510,15 @@ int igt_main()
 
 	igt_describe("Sizes and offsets suit a host with 16 KiB pages, and Wine's ring works.");
 	neptune_subtest("alignment-16k")
-		test_alignment();
+		test_alignment("alignment=16384");
+
+	igt_describe("The same, where the host does not say so and the operator does.");
+	neptune_subtest("alignment-parameter") {
+		/* The bind that undoes this comes last, once the parameter is back. */
+		rebind_with("page=16384");
+		neptune_set_param("blob_alignment", APPLE_PAGE);
+		test_alignment("page=16384");
+	}
 
 	igt_describe("A large blob gets 2 MiB page-table entries, which eviction revokes.");
 	neptune_subtest("huge-pages")

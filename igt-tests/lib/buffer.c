@@ -2,14 +2,11 @@
 #include <linux/virtio_gpu.h>
 #include <pthread.h>
 
-#include "neptune_test.h"
+#include "buffer.h"
 
 /* Gallium's values, which RESOURCE_CREATE passes on. */
 #define TARGET_TEXTURE_2D	2
 #define BIND_RENDER_TARGET	2
-
-/* Clear of the tags that tests choose. */
-#define CHECKSUM_TAG		0xfff0
 
 struct mapping {
 	struct mapping *next;
@@ -108,32 +105,6 @@ int __virtgpu_wait(const struct bo *bo, uint32_t flags)
 	struct drm_virtgpu_3d_wait args = { bo->handle, flags };
 
 	return __neptune_ioctl(bo->fd, DRM_IOCTL_VIRTGPU_WAIT, &args);
-}
-
-void bo_host_fill(const struct bo *bo, uint32_t value)
-{
-	struct job job = { .ring = RINGLESS };
-
-	job_fill(&job, bo, value);
-	job_write(&job, bo);
-	job_exec_run(bo->fd, &job);
-}
-
-void assert_host_sees(const struct bo *bo, const void *expected)
-{
-	struct testdev_checksum sum = {
-		NPT_HEADER(TESTDEV_CHECKSUM, sum),
-		.resource = bo->resource,
-		.size = bo->size,
-		.tag = CHECKSUM_TAG,
-	};
-	struct job job = { .ring = RINGLESS };
-
-	job_command(&job, &sum.hdr);
-	job_read(&job, bo);
-	job_exec_run(bo->fd, &job);
-	igt_assert_eq_u32(host_wait_finish(CHECKSUM_TAG).value,
-			  testdev_sum(expected, bo->size / sizeof(uint32_t)));
 }
 
 struct drm_neptune_bo_info bo_info(const struct bo *bo)

@@ -35,10 +35,6 @@ struct bo texture_create(int fd, uint32_t width, uint32_t height);
 int __bo_transfer(const struct bo *bo, unsigned long request, uint32_t width, uint32_t height);
 int __virtgpu_wait(const struct bo *bo, uint32_t flags);
 
-/* Has the host fill the buffer or sum it up, in the context of its file. */
-void bo_host_fill(const struct bo *bo, uint32_t value);
-void assert_host_sees(const struct bo *bo, const void *expected);
-
 struct drm_neptune_bo_info bo_info(const struct bo *bo);
 int __bo_wait(const struct bo *bo, uint32_t flags, int64_t deadline_ns);
 void bo_close(const struct bo *bo);

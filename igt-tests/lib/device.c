@@ -8,7 +8,10 @@
 #include <sys/time.h>
 #include <sys/wait.h>
 
-#include "neptune_test.h"
+#include "cleanup.h"
+#include "deadline.h"
+#include "device.h"
+#include "testdev.h"
 
 #define DRIVER_DIR	"/sys/bus/virtio/drivers/neptune"
 #define PARAM_DIR	"/sys/module/neptune/parameters"
@@ -303,7 +306,12 @@ static void restore_param(void *data)
 {
 	const struct saved_param *saved = data;
 
-	write_param(saved->path, saved->value);
+	/* The driver takes any number written to these two for the operator's choice. */
+	if (!strcmp(saved->path, PARAM_DIR "/job_timeout_ms") ||
+	    !strcmp(saved->path, PARAM_DIR "/max_buffers"))
+		write_file(saved->path, "default");
+	else
+		write_param(saved->path, saved->value);
 }
 
 long neptune_param(const char *name)

@@ -7,7 +7,7 @@
 /* The kernel's copy: libdrm's lacks the newest fields. */
 #include <drm/virtgpu_drm.h>
 
-#include "igt_standin.h"
+#include "common.h"
 #include "neptune_drm.h"
 
 #define NUM_RINGS		64

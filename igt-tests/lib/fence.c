@@ -1,7 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <drm/vgem_drm.h>
 
-#include "neptune_test.h"
+#include "cleanup.h"
+#include "deadline.h"
+#include "device.h"
+#include "fence.h"
 
 int fence_result(int fence)
 {

@@ -5,7 +5,7 @@
 
 #include <linux/dma-buf.h>
 
-#include "igt_standin.h"
+#include "common.h"
 
 /* Waits, and returns 0 or the fence's negative errno. */
 int fence_result(int fence);

@@ -1,26 +1,20 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <pthread.h>
 
-#include "fuzz_ops.h"
+#include "fuzz.h"
+#include "fuzz_kms.h"
+#include "fuzz_render.h"
 
 #define THREADS		4
 #define MAX_OPS		32
-#define DAMAGE_ONE_IN	8
 #define RELEASE_US	30000
-#define AFFORDABLE	(4 * MIB)
 
 /* Whatever happens to the low half of a pointer, it stays in its 4 GiB. */
 #define REGION		(4096 * MIB)
 #define SCRATCH_SIZE	(64 * KIB)
 
-static const int file_counts[FUZZ_NUM_FILES] = {
-	[FUZZ_RENDER] = 3, [FUZZ_PRIMARY] = 1, [FUZZ_FENCE] = FUZZ_POOL, [FUZZ_DMABUF] = FUZZ_POOL,
-};
-
 static struct {
 	const struct fuzz_options *options;
-	uint64_t max_bo_size;
-	int files[FUZZ_NUM_FILES][FUZZ_POOL];
 	int running;
 	unsigned int num_ops, total_weight;
 	struct tally {
@@ -29,86 +23,6 @@ static struct {
 		unsigned int calls, successes;
 	} tallies[MAX_OPS];
 } fuzz;
-
-uint32_t fuzz_below(struct fuzzer *f, uint32_t limit)
-{
-	return (uint64_t)hars_petruska_f54_1_random(&f->random) * limit >> 32;
-}
-
-bool fuzz_one_in(struct fuzzer *f, uint32_t count)
-{
-	return !fuzz_below(f, count);
-}
-
-/* The kernel hands out the lowest free handle, so low ones are the likeliest to exist. */
-uint32_t fuzz_handle(struct fuzzer *f)
-{
-	return 1 + fuzz_below(f, 1 + fuzz_below(f, FUZZ_POOL));
-}
-
-int fuzz_file(struct fuzzer *f, enum fuzz_file kind)
-{
-	return fuzz.files[kind][fuzz_below(f, file_counts[kind])];
-}
-
-void fuzz_keep_file(struct fuzzer *f, enum fuzz_file kind, int fd)
-{
-	dup3(fd, fuzz_file(f, kind), O_CLOEXEC);
-	close(fd);
-}
-
-static uint32_t damaged(struct fuzzer *f, uint32_t word)
-{
-	static const uint32_t edges[] = {
-		0, 1, 2, 3, 4, 8, 63, 64, 65, 255, 4095, 4096, 4097, 65536,
-		INT32_MAX, (uint32_t)INT32_MIN, UINT32_MAX - 3, UINT32_MAX,
-	};
-
-	switch (fuzz_below(f, 4)) {
-	case 0:
-		return word ^ 1u << fuzz_below(f, 32);
-	case 1:
-		return word + fuzz_below(f, 9) - 4;
-	default:
-		return fuzz_pick(f, edges);
-	}
-}
-
-void fuzz_damage(struct fuzzer *f, void *data, size_t size)
-{
-	uint32_t word;
-
-	if (size < sizeof(word) || !fuzz_one_in(f, DAMAGE_ONE_IN))
-		return;
-	do {
-		char *at = (char *)data + fuzz_below(f, size / sizeof(word)) * sizeof(word);
-
-		memcpy(&word, at, sizeof(word));
-		word = damaged(f, word);
-		memcpy(at, &word, sizeof(word));
-	} while (fuzz_one_in(f, 2));
-}
-
-uint64_t fuzz_pointer(struct fuzzer *f, const void *data, size_t size)
-{
-	char *copy = f->scratch + f->scratch_used;
-
-	f->scratch_used += (size + 7) & ~7UL;
-	memcpy(copy, data, size);
-	fuzz_damage(f, copy, size);
-	return to_user_pointer(copy);
-}
-
-int fuzz_ioctl(struct fuzzer *f, unsigned long request, void *args)
-{
-	fuzz_damage(f, args, _IOC_SIZE(request));
-	return __neptune_ioctl(f->fd, request, args);
-}
-
-bool fuzz_too_costly(double bytes)
-{
-	return bytes > AFFORDABLE && bytes <= 16.0 * fuzz.max_bo_size;
-}
 
 static struct tally *pick_op(struct fuzzer *f)
 {
@@ -149,31 +63,6 @@ static void add_ops(const struct fuzz_op *op, enum fuzz_file file)
 	}
 }
 
-/* Where there is no such file yet, or the device is away, /dev/null holds the place. */
-static void open_files(void)
-{
-	struct drm_neptune_limits limits = { .max_bo_size = UINT32_MAX };
-	struct drm_neptune_dev_query query = {
-		DRM_NEPTUNE_QUERY_LIMITS, sizeof(limits), to_user_pointer(&limits),
-	};
-
-	for (int kind = 0; kind < FUZZ_NUM_FILES; kind++) {
-		for (int i = 0; i < file_counts[kind]; i++) {
-			int fd = kind == FUZZ_RENDER ? __neptune_open_node("renderD") :
-				 kind == FUZZ_PRIMARY ? __neptune_open_node("card") : -1;
-
-			if (fd >= 0)
-				__neptune_ctx_create(fd, TESTDEV_CAPSET_PLAIN, NUM_RINGS, "fuzz");
-			else
-				fd = open("/dev/null", O_RDONLY | O_CLOEXEC);
-			igt_assert_fd(fd);
-			fuzz.files[kind][i] = fd;
-		}
-	}
-	__neptune_ioctl(fuzz.files[FUZZ_RENDER][0], DRM_IOCTL_NEPTUNE_DEV_QUERY, &query);
-	fuzz.max_bo_size = limits.max_bo_size;
-}
-
 static bool releases(int fence)
 {
 	host_do("release");
@@ -182,12 +71,12 @@ static bool releases(int fence)
 
 static void close_files(void)
 {
-	fuzz_hide_cursor(fuzz.files[FUZZ_PRIMARY][0]);
-	for (int i = 0; i < file_counts[FUZZ_FENCE]; i++)
-		wait_until(releases(fuzz.files[FUZZ_FENCE][i]));
+	fuzz_hide_cursor(fuzz_files[FUZZ_PRIMARY][0]);
+	for (int i = 0; i < fuzz_file_counts[FUZZ_FENCE]; i++)
+		wait_until(releases(fuzz_files[FUZZ_FENCE][i]));
 	for (int kind = 0; kind < FUZZ_NUM_FILES; kind++)
-		for (int i = 0; i < file_counts[kind]; i++)
-			close(fuzz.files[kind][i]);
+		for (int i = 0; i < fuzz_file_counts[kind]; i++)
+			close(fuzz_files[kind][i]);
 }
 
 static void report(void)
@@ -215,12 +104,13 @@ void fuzz_run(const struct fuzz_options *options)
 	fuzz.running = THREADS;
 	add_ops(fuzz_render_ops, FUZZ_RENDER);
 	add_ops(fuzz_kms_ops, FUZZ_PRIMARY);
-	open_files();
+	fuzz_open_files();
 
 	for (int i = 0; i < THREADS; i++) {
 		struct fuzzer *f = &fuzzers[i];
 
 		f->random = testdev_sum_add(testdev_sum_add(TESTDEV_SUM_START, options->seed), i);
+		f->audit = options->audit;
 		f->scratch = region + (i + 1) * MIB;
 		igt_assert_eq(mprotect(f->scratch, SCRATCH_SIZE, PROT_READ | PROT_WRITE), 0);
 		igt_assert_eq(pthread_create(&threads[i], NULL, run_thread, f), 0);

@@ -7,12 +7,13 @@
 #ifndef NEPTUNE_FUZZ_H
 #define NEPTUNE_FUZZ_H
 
-#include "workload.h"
+#include "fuzzer.h"
 
 struct fuzz_options {
 	uint32_t seed;
 	unsigned int calls;	/* for each thread */
 	bool honest_host;	/* then every kind of call has to succeed at least once */
+	struct fuzz_audit *audit;
 };
 
 /* Closes all that it opened. The host must be set to excuse garbage. */

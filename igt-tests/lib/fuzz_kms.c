@@ -1,8 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* The fuzzer's operations on the primary node. */
 #include <drm_fourcc.h>
 
-#include "fuzz_ops.h"
+#include "fuzz_kms.h"
 #include "screen.h"
 
 #define CURSOR_SIDE	64
@@ -143,13 +142,38 @@ static int op_cursor(struct fuzzer *f)
 		.crtc_id = random_objects(f).crtc,
 		.x = fuzz_below(f, 2 * SCREEN_WIDTH) - CURSOR_SIDE,
 		.y = fuzz_below(f, 2 * SCREEN_HEIGHT) - CURSOR_SIDE,
-		.width = CURSOR_SIDE,
-		.height = CURSOR_SIDE,
+		.width = fuzz_one_in(f, 4) ? fuzz_below(f, SCREEN_WIDTH) : CURSOR_SIDE,
+		.height = fuzz_one_in(f, 4) ? fuzz_below(f, SCREEN_WIDTH) : CURSOR_SIDE,
 		.handle = fuzz_handle(f) - 1,
 		.hot_x = fuzz_below(f, CURSOR_SIDE),
 	};
 
 	return fuzz_ioctl(f, DRM_IOCTL_MODE_CURSOR2, &args);
+}
+
+/* The overlay is the last of the planes. */
+static int op_overlay(struct fuzzer *f)
+{
+	struct objects objects = random_objects(f);
+	uint32_t planes[3] = {};
+	struct drm_mode_get_plane_res resources = { to_user_pointer(planes), ARRAY_SIZE(planes) };
+	struct drm_mode_set_plane args = {
+		.crtc_id = objects.crtc,
+		.fb_id = objects.framebuffer,
+		.crtc_x = fuzz_below(f, 2 * SCREEN_WIDTH) - SCREEN_WIDTH,
+		.crtc_y = fuzz_below(f, 2 * SCREEN_HEIGHT) - SCREEN_HEIGHT,
+		.crtc_w = fuzz_below(f, 2 * SCREEN_WIDTH),
+		.crtc_h = fuzz_below(f, 2 * SCREEN_HEIGHT),
+		.src_x = fuzz_below(f, CURSOR_SIDE << 16),
+		.src_y = fuzz_below(f, CURSOR_SIDE << 16),
+		.src_w = fuzz_below(f, SCREEN_WIDTH << 16),
+		.src_h = fuzz_below(f, SCREEN_HEIGHT << 16),
+	};
+
+	drmSetClientCap(f->fd, DRM_CLIENT_CAP_UNIVERSAL_PLANES, 1);
+	__neptune_ioctl(f->fd, DRM_IOCTL_MODE_GETPLANERESOURCES, &resources);
+	args.plane_id = planes[(resources.count_planes - 1) % ARRAY_SIZE(planes)];
+	return fuzz_ioctl(f, DRM_IOCTL_MODE_SETPLANE, &args);
 }
 
 void fuzz_hide_cursor(int fd)
@@ -163,7 +187,7 @@ static int op_atomic(struct fuzzer *f)
 	const uint64_t others[] = {
 		random_objects(f).framebuffer, fuzz_file(f, FUZZ_FENCE), fuzz_below(f, 4),
 	};
-	uint32_t planes[2] = {}, ids[MAX_PROPERTIES] = {}, plane, count = 1, which;
+	uint32_t planes[3] = {}, ids[MAX_PROPERTIES] = {}, plane, count = 1, which;
 	uint64_t values[MAX_PROPERTIES] = {};
 	struct drm_mode_get_plane_res resources = { to_user_pointer(planes), ARRAY_SIZE(planes) };
 	struct drm_mode_obj_get_properties properties = {
@@ -199,6 +223,7 @@ const struct fuzz_op fuzz_kms_ops[] = {
 	{ "flip", 6, op_flip },
 	{ "dirty", 2, op_dirty },
 	{ "cursor", 2, op_cursor },
+	{ "overlay", 3, op_overlay },
 	{ "atomic", 4, op_atomic },
 	{}
 };

@@ -1,8 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* The fuzzer's operations on a render node: both uAPIs, PRIME, syncobjs and mappings. */
 #include <drm_fourcc.h>
 
-#include "fuzz_ops.h"
+#include "fuzz_render.h"
 
 #define MAX_JOBS	3
 #define MAX_SIDE	128

@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include "neptune_test.h"
+#include "cleanup.h"
+#include "deadline.h"
+#include "device.h"
+#include "host.h"
 
 #define MAX_LOG		16384
 /* Long enough for a kernel worker that was going to send something to have run. */

@@ -5,8 +5,8 @@
 
 #include <linux/virtio_gpu.h>
 
+#include "common.h"
 #include "hostctl.h"
-#include "igt_standin.h"
 
 bool host_present(void);
 /* Skips unless the device is the reference host. */

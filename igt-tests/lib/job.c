@@ -1,5 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include "neptune_test.h"
+#include "fence.h"
+#include "host.h"
+#include "job.h"
+
+/* Clear of the tags that tests choose. */
+#define CHECKSUM_TAG		0xfff0
 
 _Static_assert(sizeof(struct drm_neptune_sync) == sizeof(struct drm_virtgpu_execbuffer_syncobj),
 	       "one array serves both uAPIs");
@@ -245,4 +250,30 @@ struct job blocked_job(int fd, int ring, uint32_t tag, int fence)
 
 	job_wait(&job, syncobj_from_fence(fd, fence), 0);
 	return job;
+}
+
+void bo_host_fill(const struct bo *bo, uint32_t value)
+{
+	struct job job = { .ring = RINGLESS };
+
+	job_fill(&job, bo, value);
+	job_write(&job, bo);
+	job_exec_run(bo->fd, &job);
+}
+
+void assert_host_sees(const struct bo *bo, const void *expected)
+{
+	struct testdev_checksum sum = {
+		NPT_HEADER(TESTDEV_CHECKSUM, sum),
+		.resource = bo->resource,
+		.size = bo->size,
+		.tag = CHECKSUM_TAG,
+	};
+	struct job job = { .ring = RINGLESS };
+
+	job_command(&job, &sum.hdr);
+	job_read(&job, bo);
+	job_exec_run(bo->fd, &job);
+	igt_assert_eq_u32(host_wait_finish(CHECKSUM_TAG).value,
+			  testdev_sum(expected, bo->size / sizeof(uint32_t)));
 }

@@ -84,4 +84,8 @@ struct job gated_job(int ring, uint32_t tag);
 /* A marked job that waits, in the guest, for a sync file. */
 struct job blocked_job(int fd, int ring, uint32_t tag, int fence);
 
+/* Has the host fill the buffer or sum it up, in the context of its file. */
+void bo_host_fill(const struct bo *bo, uint32_t value);
+void assert_host_sees(const struct bo *bo, const void *expected);
+
 #endif

@@ -39,16 +39,18 @@ static uint32_t known_property(const struct kms *kms, uint32_t object, const cha
 	return 0;
 }
 
+bool kms_has_property(struct kms *kms, uint32_t object, const char *name)
+{
+	if (!known_property(kms, object, name))
+		learn_properties(kms, object);
+	return known_property(kms, object, name);
+}
+
 static uint32_t property_id(struct kms *kms, uint32_t object, const char *name)
 {
-	uint32_t id = known_property(kms, object, name);
-
-	if (!id) {
-		learn_properties(kms, object);
-		id = known_property(kms, object, name);
-	}
-	igt_assert_f(id, "object %u has no property %s\n", object, name);
-	return id;
+	igt_assert_f(kms_has_property(kms, object, name), "object %u has no property %s\n", object,
+		     name);
+	return known_property(kms, object, name);
 }
 
 uint64_t kms_get(struct kms *kms, uint32_t object, const char *name)
@@ -88,11 +90,15 @@ static void find_planes(struct kms *kms)
 	for (uint32_t i = 0; i < planes->count_planes; i++) {
 		drmModePlane *plane = drmModeGetPlane(kms->fd, planes->planes[i]);
 		struct head *head;
+		uint64_t type;
 
 		igt_assert(plane && __builtin_popcount(plane->possible_crtcs) == 1);
 		head = &kms->heads[__builtin_ctz(plane->possible_crtcs)];
-		if (kms_get(kms, plane->plane_id, "type") == DRM_PLANE_TYPE_PRIMARY)
+		type = kms_get(kms, plane->plane_id, "type");
+		if (type == DRM_PLANE_TYPE_PRIMARY)
 			head->primary = plane->plane_id;
+		else if (type == DRM_PLANE_TYPE_OVERLAY)
+			head->overlay = plane->plane_id;
 		else
 			head->cursor = plane->plane_id;
 		drmModeFreePlane(plane);
@@ -176,6 +182,13 @@ void rebind_with(const char *settings)
 	neptune_bind();
 }
 
+void host_assume(const char *settings)
+{
+	host_require();
+	if (!host_get("value", "has %s", settings))
+		rebind_with(settings);
+}
+
 uint64_t kms_cap(const struct kms *kms, uint64_t cap)
 {
 	uint64_t value;
@@ -245,6 +258,8 @@ void head_set_off(struct head *head)
 {
 	set_plane_off(head->kms, head->primary);
 	set_plane_off(head->kms, head->cursor);
+	if (head->overlay)
+		set_plane_off(head->kms, head->overlay);
 	kms_set(head->kms, head->crtc, "MODE_ID", 0);
 	kms_set(head->kms, head->crtc, "ACTIVE", 0);
 	kms_set(head->kms, head->connector, "CRTC_ID", 0);
@@ -268,16 +283,28 @@ void head_set_fb(struct head *head, const struct fb *fb, uint32_t x, uint32_t y)
 	kms_set(head->kms, head->primary, "SRC_Y", FIXED_16_16(y));
 }
 
-/* No @fb hides the cursor. */
-void head_set_cursor(struct head *head, const struct fb *fb, int x, int y)
+/* No @fb hides the plane. */
+static void place_plane(struct head *head, uint32_t plane, const struct fb *fb, int x, int y)
 {
 	if (!fb) {
-		set_plane_off(head->kms, head->cursor);
+		set_plane_off(head->kms, plane);
 		return;
 	}
-	set_plane(head, head->cursor, fb, fb->image.layout.width, fb->image.layout.height);
-	kms_set(head->kms, head->cursor, "CRTC_X", x);
-	kms_set(head->kms, head->cursor, "CRTC_Y", y);
+	set_plane(head, plane, fb, fb->image.layout.width, fb->image.layout.height);
+	kms_set(head->kms, plane, "SRC_X", 0);
+	kms_set(head->kms, plane, "SRC_Y", 0);
+	kms_set(head->kms, plane, "CRTC_X", x);
+	kms_set(head->kms, plane, "CRTC_Y", y);
+}
+
+void head_set_cursor(struct head *head, const struct fb *fb, int x, int y)
+{
+	place_plane(head, head->cursor, fb, x, y);
+}
+
+void head_set_overlay(struct head *head, const struct fb *fb, int x, int y)
+{
+	place_plane(head, head->overlay, fb, x, y);
 }
 
 void head_want_out_fence(struct head *head, int *fence)
@@ -325,7 +352,9 @@ struct flip kms_wait_flip(const struct kms *kms)
 	igt_assert_f(event_within(kms, PATIENCE_MS), "no flip event\n");
 	igt_assert_eq(read(kms->fd, &event, sizeof(event)), sizeof(event));
 	igt_assert_eq(event.base.type, DRM_EVENT_FLIP_COMPLETE);
-	return (struct flip){ event.crtc_id, event.sequence };
+	return (struct flip){
+		event.crtc_id, event.sequence, event.tv_sec * NSEC_PER_SEC + event.tv_usec * 1000,
+	};
 }
 
 void head_show_at(struct head *head, const struct fb *fb, uint32_t hz)
@@ -401,10 +430,15 @@ struct fb fb_create(struct kms *kms, enum image_kind kind, uint32_t seed)
 
 bool head_shows(const struct head *head, uint32_t seed)
 {
-	return head_get(head, "enabled") &&
-	       head_get(head, "width") == head->mode.hdisplay &&
-	       head_get(head, "height") == head->mode.vdisplay &&
-	       !host_get("different", "compare %d %d %u", head->index, PICTURE, seed);
+	int64_t different;
+
+	if (!head_get(head, "enabled") || head_get(head, "width") != head->mode.hdisplay ||
+	    head_get(head, "height") != head->mode.vdisplay)
+		return false;
+
+	/* The scanout may have gone off since, and the host then refuses to compare. */
+	different = hostctl_get("different", "compare %d %d %u", head->index, PICTURE, seed);
+	return different != -EINVAL && !host_checked(different);
 }
 
 void assert_shows(const struct head *head, uint32_t seed)

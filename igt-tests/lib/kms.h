@@ -17,6 +17,7 @@ struct head {
 	struct kms *kms;
 	int index;
 	uint32_t crtc, connector, primary, cursor;
+	uint32_t overlay;	/* 0 if there is none */
 	drmModeModeInfo mode;
 };
 
@@ -32,7 +33,7 @@ struct kms {
 	struct head heads[MAX_HEADS];
 	drmModeAtomicReq *request;
 	int num_properties;
-	struct property properties[MAX_HEADS * 64];
+	struct property properties[MAX_HEADS * 96];
 };
 
 struct fb {
@@ -42,6 +43,7 @@ struct fb {
 
 struct flip {
 	uint32_t crtc, sequence;
+	int64_t time_ns;
 };
 
 /* Closed when the subtest ends, if not before. */
@@ -52,10 +54,13 @@ struct head *head_open(void);
 
 /* Binds the driver anew to a host with other settings, until the subtest ends. */
 void rebind_with(const char *settings);
+/* The same, unless the host has them anyway: some cannot be reset. */
+void host_assume(const char *settings);
 
 uint64_t kms_cap(const struct kms *kms, uint64_t cap);
 /* A file in the device's debugfs directory, or a negative errno. */
 int __kms_debugfs_open(const struct kms *kms, const char *name, int flags);
+bool kms_has_property(struct kms *kms, uint32_t object, const char *name);
 uint64_t kms_get(struct kms *kms, uint32_t object, const char *name);
 /* The contents of a blob property. Freed when the subtest ends. */
 drmModePropertyBlobRes *kms_get_blob(struct kms *kms, uint32_t object, const char *name);
@@ -69,6 +74,7 @@ void head_set_off(struct head *head);
 /* Fills the mode with the part of @fb that starts at (@x, @y). */
 void head_set_fb(struct head *head, const struct fb *fb, uint32_t x, uint32_t y);
 void head_set_cursor(struct head *head, const struct fb *fb, int x, int y);
+void head_set_overlay(struct head *head, const struct fb *fb, int x, int y);
 void head_want_out_fence(struct head *head, int *fence);
 
 int __kms_commit(struct kms *kms, uint32_t flags);

@@ -8,16 +8,9 @@
 #ifndef NEPTUNE_TEST_H
 #define NEPTUNE_TEST_H
 
-#include <errno.h>
-#include <fcntl.h>
-#include <inttypes.h>
-#include <string.h>
-#include <sys/mman.h>
-#include <unistd.h>
-
-#include "igt_standin.h"
-
 #include "buffer.h"
+#include "cleanup.h"
+#include "deadline.h"
 #include "device.h"
 #include "fence.h"
 #include "host.h"

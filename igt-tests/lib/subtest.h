@@ -1,15 +1,9 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* Subtests that clean up after themselves, and waiting for conditions. */
+/* Subtests that clean up after themselves. */
 #ifndef NEPTUNE_SUBTEST_H
 #define NEPTUNE_SUBTEST_H
 
-#include "igt_standin.h"
-
-#define KIB	1024ULL
-#define MIB	(1024 * KIB)
-
-/* How long anything may take on a loaded, emulated machine. */
-#define PATIENCE_MS	20000
+#include "common.h"
 
 /*
  * igt_subtest() that cleans up, however its body ends: it runs what
@@ -33,35 +27,7 @@
 bool subtest_outer_loop(void);
 bool subtest_inner_loop(void);
 
-/* Runs @undo, which must not assert, when the subtest ends; newest first. */
-void subtest_defer(void (*undo)(void *data), void *data);
-
-/* Zeroed memory that is freed when the subtest ends. */
-void *subtest_alloc(size_t size);
-
 /* For a subtest that leaves something behind on purpose, such as a picture. */
 void subtest_allow_leftovers(void);
-
-/* Moves @fd to where the end of a subtest does not close it. */
-int keep_open(int fd);
-
-int64_t now_ns(void);
-int64_t deadline_in(int64_t ms);
-bool nap_before(int64_t deadline, unsigned int *naps);
-
-/* Polls until @condition holds. Evaluates to false if time runs out. */
-#define poll_until(condition, ms) ({						\
-	int64_t deadline_ = deadline_in(ms);					\
-	unsigned int naps_ = 0;							\
-	bool met_;								\
-										\
-	do {									\
-		met_ = (condition);						\
-	} while (!met_ && nap_before(deadline_, &naps_));			\
-	met_;									\
-})
-
-#define wait_until(condition) \
-	igt_assert_f(poll_until(condition, PATIENCE_MS), "never true: %s\n", #condition)
 
 #endif

@@ -1,9 +1,9 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* Between the fuzzer's engine (fuzz.c) and its operations (fuzz_render.c, fuzz_kms.c). */
-#ifndef NEPTUNE_FUZZ_OPS_H
-#define NEPTUNE_FUZZ_OPS_H
+/* What the fuzzer's operations draw on: numbers, shared files and damage. */
+#ifndef NEPTUNE_FUZZER_H
+#define NEPTUNE_FUZZER_H
 
-#include "fuzz.h"
+#include "workload.h"
 
 /* Handles, syncobjs and the like are drawn from this many. */
 #define FUZZ_POOL	8
@@ -11,8 +11,15 @@
 /* Threads replace these files under each other, but the numbers stay open. */
 enum fuzz_file { FUZZ_RENDER, FUZZ_PRIMARY, FUZZ_FENCE, FUZZ_DMABUF, FUZZ_NUM_FILES };
 
+/* Counts the driver's refusals, and those of them that gave no reason in @log. */
+struct fuzz_audit {
+	int log;
+	unsigned int refused, silent;
+};
+
 /* One thread. */
 struct fuzzer {
+	struct fuzz_audit *audit;	/* or NULL */
 	uint32_t random;
 	int fd;		/* for this operation */
 	char *scratch;
@@ -30,11 +37,10 @@ struct fuzz_op {
 	int (*run)(struct fuzzer *f);
 };
 
-/* Each ends with an empty entry. */
-extern const struct fuzz_op fuzz_render_ops[], fuzz_kms_ops[];
+extern const int fuzz_file_counts[FUZZ_NUM_FILES];
+extern int fuzz_files[FUZZ_NUM_FILES][FUZZ_POOL];
 
-/* A legacy cursor and its buffer would outlive the file. */
-void fuzz_hide_cursor(int fd);
+void fuzz_open_files(void);
 
 uint32_t fuzz_below(struct fuzzer *f, uint32_t limit);
 bool fuzz_one_in(struct fuzzer *f, uint32_t count);

@@ -1,0 +1,108 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <poll.h>
+
+#include "fault.h"
+#include "kms.h"
+
+IGT_TEST_DESCRIPTION("Wayland proxies, whose cross-domain context always has a poll at the host.");
+
+#define NAME		"proxy"
+/* More than any host's control queue has room for. */
+#define MANY_PROXIES	300
+
+enum { POLL = 1, LATER_POLL };
+
+static int proxy_open(void)
+{
+	const struct drm_virtgpu_context_set_param params[] = {
+		{ VIRTGPU_CONTEXT_PARAM_CAPSET_ID, TESTDEV_CAPSET_CROSS_DOMAIN },
+		{ VIRTGPU_CONTEXT_PARAM_NUM_RINGS, TESTDEV_CHANNEL_RING + 1 },
+		{ VIRTGPU_CONTEXT_PARAM_POLL_RINGS_MASK, 1 << TESTDEV_CHANNEL_RING },
+		{ VIRTGPU_CONTEXT_PARAM_DEBUG_NAME, to_user_pointer(NAME) },
+	};
+	int fd = neptune_open();
+
+	igt_assert_eq(__virtgpu_context_init(fd, params, ARRAY_SIZE(params)), 0);
+	return fd;
+}
+
+/* The host writes its message into @page, so each poll lists it. */
+static void proxy_poll(const struct bo *page, uint32_t tag)
+{
+	struct job job = marked_job(TESTDEV_CHANNEL_RING, tag);
+
+	job_write(&job, page);
+	job_exec(page->fd, &job);
+}
+
+static struct bo proxy_start(uint32_t tag)
+{
+	struct bo page = blob_create(proxy_open(), VIRTGPU_BLOB_MEM_GUEST, getpagesize());
+
+	proxy_poll(&page, tag);
+	return page;
+}
+
+static bool proxy_wakes(const struct bo *page, int timeout_ms)
+{
+	struct pollfd readable = { .fd = page->fd, .events = POLLIN };
+	struct drm_event event;
+
+	return poll(&readable, 1, timeout_ms) == 1 &&
+	       read(page->fd, &event, sizeof(event)) == sizeof(event);
+}
+
+static void test_idle(void)
+{
+	struct job hang = {};
+	struct bo page;
+
+	neptune_set_param("job_timeout_ms", SHORT_TIMEOUT_MS);
+	page = proxy_start(POLL);
+	host_wait_arrival(POLL);
+
+	/* A younger job times out, so the watchdog has seen the poll too. */
+	job_hang(&hang);
+	assert_fence_error(job_submit_fenced(neptune_open_context(), &hang), ETIMEDOUT);
+	igt_assert(!proxy_wakes(&page, 2 * SHORT_TIMEOUT_MS));
+
+	host_do("message " NAME);
+	igt_assert(proxy_wakes(&page, PATIENCE_MS));
+	proxy_poll(&page, LATER_POLL);
+	host_wait_arrival(LATER_POLL);
+}
+
+static void test_exit(void)
+{
+	struct usage before = usage_now();
+	int64_t resets = host_counter("resets");
+	struct client *client = client_alloc();
+
+	client_fork(client) {
+		proxy_start(POLL);
+		pause();
+	}
+	host_wait_arrival(POLL);
+	client_kill(client);
+	assert_usage_returns(&before);
+
+	for (int i = 0; i < MANY_PROXIES; i++)
+		close(proxy_start(LATER_POLL).fd);
+	assert_usage_returns(&before);
+	igt_assert_eq(host_counter("resets"), resets);
+}
+
+int igt_main()
+{
+	igt_describe("A proxy that hears nothing for longer than job_timeout_ms goes on working.");
+	neptune_subtest("idle") {
+		host_assume("cross_domain=1");
+		test_idle();
+	}
+
+	igt_describe("The context of a proxy that has gone is destroyed, with no reset.");
+	neptune_subtest("exit") {
+		host_assume("cross_domain=1");
+		test_exit();
+	}
+}
