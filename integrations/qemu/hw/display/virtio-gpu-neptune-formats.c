@@ -1,0 +1,344 @@
+/*
+ * Virtio GPU: the formats and layouts that the display can import
+ *
+ * EGL tells which pairs of a format and a modifier it can import, but not their
+ * planes, nor which is best. Only an allocation shows that, so without a render
+ * node nothing but LINEAR is offered.
+ *
+ * SPDX-License-Identifier: GPL-2.0-or-later
+ */
+
+#include "qemu/osdep.h"
+#include "qemu/drm.h"
+#include "standard-headers/drm/drm_fourcc.h"
+#include "ui/egl-helpers.h"
+#include "trace.h"
+#include "virtio-gpu-neptune-formats.h"
+
+/* libepoxy 1.5 lacks it. */
+#ifndef EGL_DRM_RENDER_NODE_FILE_EXT
+#define EGL_DRM_RENDER_NODE_FILE_EXT 0x3377
+#endif
+
+/* Some drivers compress only images of a certain size. */
+#define TRIAL_SIDE 512
+/* It bounds what a guest can make us allocate, and keeps pitches small. */
+#define MAX_SIDE 16384
+/* Every GPU imports a linear image with such a pitch. */
+#define LINEAR_PITCH_ALIGN 256
+
+typedef struct FormatInfo {
+    uint32_t fourcc;
+    uint32_t bytes_pp;
+    /* LINEAR has to work, whether it is listed or not. */
+    bool mandatory;
+} FormatInfo;
+
+/* The displays blit from a framebuffer object, which rules YUV out. */
+static const FormatInfo format_infos[] = {
+    { DRM_FORMAT_XRGB8888, 4, true },
+    { DRM_FORMAT_ARGB8888, 4, true },
+    { DRM_FORMAT_XBGR8888, 4, true },
+    { DRM_FORMAT_ABGR8888, 4, true },
+    { DRM_FORMAT_XRGB2101010, 4 },
+    { DRM_FORMAT_ARGB2101010, 4 },
+    { DRM_FORMAT_XBGR2101010, 4 },
+    { DRM_FORMAT_ABGR2101010, 4 },
+    { DRM_FORMAT_XRGB16161616F, 8 },
+    { DRM_FORMAT_ARGB16161616F, 8 },
+    { DRM_FORMAT_XBGR16161616F, 8 },
+    { DRM_FORMAT_ABGR16161616F, 8 },
+};
+
+typedef struct gbm_bo GbmBo;
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(GbmBo, gbm_bo_destroy)
+
+static const FormatInfo *find_format(uint32_t fourcc)
+{
+    for (int i = 0; i < ARRAY_SIZE(format_infos); i++) {
+        if (format_infos[i].fourcc == fourcc) {
+            return &format_infos[i];
+        }
+    }
+    return NULL;
+}
+
+static bool is_mandatory(const struct virtio_neptune_image *image)
+{
+    const FormatInfo *info = find_format(image->format);
+
+    return info && info->mandatory && image->modifier == DRM_FORMAT_MOD_LINEAR;
+}
+
+static const char *egl_render_node(void)
+{
+    EGLAttrib attrib;
+    EGLDeviceEXT device;
+
+    if (!epoxy_has_egl_extension(NULL, "EGL_EXT_device_query") ||
+        !eglQueryDisplayAttribEXT(qemu_egl_display, EGL_DEVICE_EXT, &attrib)) {
+        return NULL;
+    }
+
+    device = (EGLDeviceEXT)attrib;
+    if (!epoxy_extension_in_string(eglQueryDeviceStringEXT(device,
+                                                           EGL_EXTENSIONS),
+                                   "EGL_EXT_device_drm_render_node")) {
+        return NULL;
+    }
+    return eglQueryDeviceStringEXT(device, EGL_DRM_RENDER_NODE_FILE_EXT);
+}
+
+static void open_gbm(NeptuneFormats *formats)
+{
+    const char *path;
+
+    formats->gbm = qemu_egl_rn_gbm_dev;
+    if (formats->gbm) {
+        return;
+    }
+
+    path = egl_render_node();
+    if (path) {
+        formats->node = qemu_drm_rendernode_open(path);
+    }
+    if (formats->node >= 0) {
+        formats->gbm = gbm_create_device(formats->node);
+    }
+}
+
+/* The modifiers with which EGL makes an ordinary 2D texture of a format. */
+static GArray *importable_modifiers(uint32_t fourcc)
+{
+    GArray *modifiers = g_array_new(false, false, sizeof(uint64_t));
+    g_autofree EGLBoolean *external = NULL;
+    g_autofree EGLuint64KHR *all = NULL;
+    EGLint count;
+
+    if (!eglQueryDmaBufModifiersEXT(qemu_egl_display, fourcc, 0, NULL, NULL,
+                                    &count)) {
+        return modifiers;
+    }
+
+    all = g_new(EGLuint64KHR, count);
+    external = g_new(EGLBoolean, count);
+    eglQueryDmaBufModifiersEXT(qemu_egl_display, fourcc, count, all, external,
+                               &count);
+    for (int i = 0; i < count; i++) {
+        if (!external[i] && all[i] != DRM_FORMAT_MOD_INVALID) {
+            g_array_append_val(modifiers, all[i]);
+        }
+    }
+    return modifiers;
+}
+
+static bool remove_modifier(GArray *modifiers, uint64_t modifier)
+{
+    for (int i = 0; i < modifiers->len; i++) {
+        if (g_array_index(modifiers, uint64_t, i) == modifier) {
+            g_array_remove_index(modifiers, i);
+            return true;
+        }
+    }
+    return false;
+}
+
+/* Returns 0 if the planes could not lie in one blob. */
+static uint32_t count_planes(struct gbm_bo *bo)
+{
+    int count = gbm_bo_get_plane_count(bo);
+
+    if (count < 1 || count > VIRTIO_NEPTUNE_MAX_PLANES) {
+        return 0;
+    }
+    for (int i = 1; i < count; i++) {
+        if (gbm_bo_get_handle_for_plane(bo, i).u32 !=
+            gbm_bo_get_handle_for_plane(bo, 0).u32) {
+            return 0;
+        }
+    }
+    return count;
+}
+
+static void add_pair(NeptuneFormats *formats, uint32_t fourcc,
+                     uint64_t modifier, uint32_t num_planes)
+{
+    struct virtio_neptune_format pair = {
+        .modifier = modifier,
+        .format = fourcc,
+        .num_planes = num_planes,
+    };
+
+    if (num_planes && formats->pairs->len < VIRTIO_NEPTUNE_MAX_FORMATS) {
+        trace_virtio_gpu_neptune_format(fourcc, modifier, num_planes);
+        g_array_append_val(formats->pairs, pair);
+    }
+}
+
+/* GBM picks the best of the modifiers it is given, so let it pick again. */
+static void add_ranked(NeptuneFormats *formats, uint32_t fourcc,
+                       GArray *modifiers)
+{
+    while (modifiers->len) {
+        g_autoptr(GbmBo) bo =
+            gbm_bo_create_with_modifiers2(formats->gbm, TRIAL_SIDE, TRIAL_SIDE,
+                                          fourcc, (uint64_t *)modifiers->data,
+                                          modifiers->len,
+                                          GBM_BO_USE_RENDERING);
+
+        if (!bo || !remove_modifier(modifiers, gbm_bo_get_modifier(bo))) {
+            return;
+        }
+        add_pair(formats, fourcc, gbm_bo_get_modifier(bo), count_planes(bo));
+    }
+}
+
+NeptuneFormats *neptune_formats_new(void)
+{
+    NeptuneFormats *formats = g_new0(NeptuneFormats, 1);
+    GLint max_side;
+
+    formats->node = -1;
+    formats->pairs = g_array_new(false, false,
+                                 sizeof(struct virtio_neptune_format));
+    if (!qemu_egl_has_dmabuf() ||
+        !epoxy_has_egl_extension(qemu_egl_display,
+                                 "EGL_EXT_image_dma_buf_import_modifiers")) {
+        return formats;
+    }
+
+    glGetIntegerv(GL_MAX_TEXTURE_SIZE, &max_side);
+    formats->max_side = MIN(max_side, MAX_SIDE);
+    open_gbm(formats);
+
+    for (int i = 0; i < ARRAY_SIZE(format_infos); i++) {
+        uint32_t fourcc = format_infos[i].fourcc;
+        g_autoptr(GArray) modifiers = importable_modifiers(fourcc);
+
+        if (formats->gbm) {
+            add_ranked(formats, fourcc, modifiers);
+        }
+        if (remove_modifier(modifiers, DRM_FORMAT_MOD_LINEAR)) {
+            add_pair(formats, fourcc, DRM_FORMAT_MOD_LINEAR, 1);
+        }
+    }
+    return formats;
+}
+
+void neptune_formats_free(NeptuneFormats *formats)
+{
+    if (formats->node >= 0) {
+        g_clear_pointer(&formats->gbm, gbm_device_destroy);
+        close(formats->node);
+    }
+    g_array_unref(formats->pairs);
+    g_free(formats);
+}
+
+uint32_t neptune_formats_num_planes(const NeptuneFormats *formats,
+                                    const struct virtio_neptune_image *image)
+{
+    if (!image->width || image->width > formats->max_side ||
+        !image->height || image->height > formats->max_side) {
+        return 0;
+    }
+
+    for (int i = 0; i < formats->pairs->len; i++) {
+        const struct virtio_neptune_format *pair =
+            &g_array_index(formats->pairs, struct virtio_neptune_format, i);
+
+        if (pair->format == image->format &&
+            pair->modifier == image->modifier) {
+            return pair->num_planes;
+        }
+    }
+    return is_mandatory(image) ? 1 : 0;
+}
+
+static bool try_allocation(struct gbm_device *gbm,
+                           const struct virtio_neptune_image *image,
+                           struct virtio_neptune_planes *planes, uint64_t *size)
+{
+    g_autoptr(GbmBo) bo =
+        gbm_bo_create_with_modifiers2(gbm, image->width, image->height,
+                                      image->format, &image->modifier, 1,
+                                      GBM_BO_USE_RENDERING);
+    off_t end;
+    int fd;
+
+    if (!bo || gbm_bo_get_modifier(bo) != image->modifier ||
+        count_planes(bo) != planes->num_planes) {
+        return false;
+    }
+
+    fd = gbm_bo_get_fd(bo);
+    if (fd < 0) {
+        return false;
+    }
+    end = lseek(fd, 0, SEEK_END);
+    close(fd);
+
+    for (int i = 0; i < planes->num_planes; i++) {
+        planes->pitches[i] = gbm_bo_get_stride_for_plane(bo, i);
+        planes->offsets[i] = gbm_bo_get_offset(bo, i);
+    }
+    *size = end;
+    return end > 0;
+}
+
+bool neptune_formats_get_layout(const NeptuneFormats *formats,
+                                const struct virtio_neptune_image *image,
+                                struct virtio_neptune_planes *planes,
+                                uint64_t *size)
+{
+    *planes = (struct virtio_neptune_planes) {
+        .num_planes = neptune_formats_num_planes(formats, image),
+    };
+    if (!planes->num_planes) {
+        return false;
+    }
+    if (formats->gbm && try_allocation(formats->gbm, image, planes, size)) {
+        return true;
+    }
+    if (image->modifier != DRM_FORMAT_MOD_LINEAR) {
+        return false;
+    }
+
+    planes->offsets[0] = 0;
+    planes->pitches[0] = ROUND_UP(image->width *
+                                  find_format(image->format)->bytes_pp,
+                                  LINEAR_PITCH_ALIGN);
+    *size = (uint64_t)planes->pitches[0] * image->height;
+    return true;
+}
+
+/*
+ * No layout makes the colour plane smaller than a linear one with that pitch.
+ * Padding and auxiliary planes are known only to the GPU's driver, which checks
+ * them when the image is imported.
+ */
+bool neptune_image_fits(const struct virtio_neptune_image *image,
+                        const struct virtio_neptune_planes *planes,
+                        uint64_t size)
+{
+    const FormatInfo *info = find_format(image->format);
+    uint64_t row;
+
+    if (!info) {
+        return false;
+    }
+
+    /* EGL takes these as signed numbers. */
+    for (int i = 0; i < planes->num_planes; i++) {
+        if (planes->pitches[i] > INT32_MAX || planes->offsets[i] > INT32_MAX ||
+            planes->offsets[i] >= size) {
+            return false;
+        }
+    }
+
+    row = (uint64_t)image->width * info->bytes_pp;
+    return planes->pitches[0] >= row &&
+           planes->pitches[0] % info->bytes_pp == 0 &&
+           (uint64_t)planes->pitches[0] * (image->height - 1) + row <=
+           size - planes->offsets[0];
+}

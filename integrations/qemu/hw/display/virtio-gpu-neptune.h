@@ -1,0 +1,33 @@
+/*
+ * Virtio GPU: the Neptune scanout extension
+ *
+ * SPDX-License-Identifier: GPL-2.0-or-later
+ */
+
+#ifndef HW_VIRTIO_GPU_NEPTUNE_H
+#define HW_VIRTIO_GPU_NEPTUNE_H
+
+#include "hw/virtio/virtio-gpu.h"
+
+/* None of these does anything unless the property neptune-scanout is set. */
+
+bool virtio_gpu_neptune_realize(VirtIOGPU *g, Error **errp);
+void virtio_gpu_neptune_unrealize(VirtIOGPU *g);
+void virtio_gpu_neptune_reset(VirtIOGPU *g);
+
+/* Returns false if the command is left to the caller. */
+bool virtio_gpu_neptune_process_cmd(VirtIOGPU *g,
+                                    struct virtio_gpu_ctrl_command *cmd);
+
+/* The standard SET_SCANOUT has succeeded. */
+void virtio_gpu_neptune_scanout_set(VirtIOGPU *g,
+                                    const struct virtio_gpu_set_scanout *ss);
+
+/* Reads the image that @s->cursor names. Returns false to leave that undone. */
+bool virtio_gpu_neptune_update_cursor(VirtIOGPU *g,
+                                      struct virtio_gpu_scanout *s);
+
+/* The resource is about to be destroyed, or to lose its guest pages. */
+void virtio_gpu_neptune_forget(VirtIOGPU *g, uint32_t resource_id);
+
+#endif

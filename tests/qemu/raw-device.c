@@ -1,0 +1,174 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <fcntl.h>
+#include <stdatomic.h>
+#include <stdio.h>
+#include <string.h>
+#include <unistd.h>
+#include <sys/mman.h>
+#include <linux/pci_regs.h>
+#include <linux/virtio_config.h>
+#include <linux/virtio_gpu.h>
+#include <linux/virtio_pci.h>
+#include <linux/virtio_ring.h>
+
+#include "must.h"
+#include "raw-device.h"
+
+#define QUEUE_SIZE	4
+/* QEMU's, for each queue. */
+#define DOORBELL_BYTES	4
+#define PAGEMAP_PFN	((1ULL << 55) - 1)
+
+#define ONCE(field)	(*(volatile typeof(field) *)&(field))
+
+static struct virtio_pci_common_cfg *common;
+static struct virtio_gpu_config *config;
+static uint16_t *doorbell;
+static struct vring rings[2];
+/* The queue that was last used. */
+static int queue;
+static void *command_page, *response_page;
+
+void *raw_alloc(size_t size)
+{
+	void *memory = mmap(NULL, size, PROT_READ | PROT_WRITE,
+			    MAP_PRIVATE | MAP_ANONYMOUS | MAP_LOCKED, -1, 0);
+
+	EXPECT(memory != MAP_FAILED);
+	return memset(memory, 0, size);
+}
+
+uint64_t raw_physical(const void *address)
+{
+	int fd = MUST(open("/proc/self/pagemap", O_RDONLY));
+	uintptr_t virtual = (uintptr_t)address;
+	uint64_t entry;
+
+	MUST(pread(fd, &entry, sizeof(entry), virtual / RAW_PAGE * sizeof(entry)));
+	close(fd);
+	EXPECT(entry & PAGEMAP_PFN);
+	return (entry & PAGEMAP_PFN) * RAW_PAGE + virtual % RAW_PAGE;
+}
+
+static void *map_registers(int directory, int pci_config, int type)
+{
+	struct virtio_pci_cap cap;
+	char name[16], *bar;
+	int fd;
+
+	MUST(pread(pci_config, &cap.cap_next, 1, PCI_CAPABILITY_LIST));
+	do {
+		EXPECT(cap.cap_next);
+		MUST(pread(pci_config, &cap, sizeof(cap), cap.cap_next));
+	} while (cap.cap_vndr != PCI_CAP_ID_VNDR || cap.cfg_type != type);
+
+	snprintf(name, sizeof(name), "resource%d", cap.bar);
+	fd = MUST(openat(directory, name, O_RDWR));
+	bar = mmap(NULL, cap.offset + cap.length, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
+	EXPECT(bar != MAP_FAILED);
+	close(fd);
+	return bar + cap.offset;
+}
+
+static void set_address(uint32_t *low, uint32_t *high, const void *address)
+{
+	uint64_t physical = raw_physical(address);
+
+	ONCE(*low) = physical;
+	ONCE(*high) = physical >> 32;
+}
+
+static void set_queue_up(int index)
+{
+	struct vring *ring = &rings[index];
+
+	vring_init(ring, QUEUE_SIZE, raw_alloc(RAW_PAGE), sizeof(uint64_t));
+	ring->avail->flags = VRING_AVAIL_F_NO_INTERRUPT;
+	ONCE(common->queue_select) = index;
+	ONCE(common->queue_size) = QUEUE_SIZE;
+	EXPECT(ONCE(common->queue_notify_off) == index);
+	set_address(&common->queue_desc_lo, &common->queue_desc_hi, ring->desc);
+	set_address(&common->queue_avail_lo, &common->queue_avail_hi, ring->avail);
+	set_address(&common->queue_used_lo, &common->queue_used_hi, ring->used);
+	ONCE(common->queue_enable) = 1;
+}
+
+void raw_reset(void)
+{
+	uint8_t status = VIRTIO_CONFIG_S_ACKNOWLEDGE | VIRTIO_CONFIG_S_DRIVER;
+
+	ONCE(common->device_status) = 0;
+	while (ONCE(common->device_status))
+		usleep(1000);
+
+	ONCE(common->device_status) = status;
+	ONCE(common->guest_feature_select) = 0;
+	ONCE(common->guest_feature) = 1 << VIRTIO_GPU_F_VIRGL | 1 << VIRTIO_GPU_F_RESOURCE_BLOB |
+				      1 << VIRTIO_GPU_F_CONTEXT_INIT;
+	ONCE(common->guest_feature_select) = 1;
+	ONCE(common->guest_feature) = 1 << (VIRTIO_F_VERSION_1 - 32);
+	status |= VIRTIO_CONFIG_S_FEATURES_OK;
+	ONCE(common->device_status) = status;
+	EXPECT(ONCE(common->device_status) == status);
+
+	set_queue_up(0);
+	set_queue_up(1);
+	ONCE(common->device_status) = status | VIRTIO_CONFIG_S_DRIVER_OK;
+}
+
+void raw_open(const char *path)
+{
+	uint16_t enable = PCI_COMMAND_MEMORY | PCI_COMMAND_MASTER | PCI_COMMAND_INTX_DISABLE;
+	int directory = MUST(open(path, O_RDONLY));
+	int pci_config = MUST(openat(directory, "config", O_RDWR));
+
+	MUST(pwrite(pci_config, &enable, sizeof(enable), PCI_COMMAND));
+	common = map_registers(directory, pci_config, VIRTIO_PCI_CAP_COMMON_CFG);
+	config = map_registers(directory, pci_config, VIRTIO_PCI_CAP_DEVICE_CFG);
+	doorbell = map_registers(directory, pci_config, VIRTIO_PCI_CAP_NOTIFY_CFG);
+	close(pci_config);
+	close(directory);
+
+	command_page = raw_alloc(RAW_PAGE);
+	response_page = raw_alloc(RAW_PAGE);
+	raw_reset();
+}
+
+uint32_t raw_num_capsets(void)
+{
+	return ONCE(config->num_capsets);
+}
+
+void raw_send(const void *command, size_t size)
+{
+	const struct virtio_gpu_ctrl_hdr *hdr = command;
+	struct vring ring;
+
+	EXPECT(size <= RAW_PAGE);
+	queue = hdr->type == VIRTIO_GPU_CMD_UPDATE_CURSOR;
+	ring = rings[queue];
+	memcpy(command_page, command, size);
+	memset(response_page, 0, RAW_PAGE);
+	ring.desc[0] = (struct vring_desc){
+		raw_physical(command_page), size, VRING_DESC_F_NEXT, 1
+	};
+	ring.desc[1] = (struct vring_desc){
+		raw_physical(response_page), RAW_PAGE, VRING_DESC_F_WRITE, 0
+	};
+
+	/* Every entry of the available ring stays 0, the chain's head. */
+	atomic_thread_fence(memory_order_seq_cst);
+	ONCE(ring.avail->idx) = ring.avail->idx + 1;
+	ONCE(doorbell[queue * DOORBELL_BYTES / sizeof(*doorbell)]) = queue;
+}
+
+const void *raw_receive(int timeout_ms)
+{
+	while (ONCE(rings[queue].used->idx) != rings[queue].avail->idx) {
+		if (!timeout_ms--)
+			return NULL;
+		usleep(1000);
+	}
+	atomic_thread_fence(memory_order_acquire);
+	return response_page;
+}
