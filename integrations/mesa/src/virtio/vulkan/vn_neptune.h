@@ -1,0 +1,79 @@
+/*
+ * What Venus does differently on the Neptune renderer, above its table of
+ * operations. On other renderers none of this has an effect.
+ *
+ * SPDX-License-Identifier: MIT
+ */
+
+#ifndef VN_NEPTUNE_H
+#define VN_NEPTUNE_H
+
+struct drm_neptune_layout;
+struct vn_device;
+struct vn_device_memory;
+struct vn_instance;
+struct vn_physical_device;
+struct vn_renderer;
+struct vn_renderer_submit_batch;
+
+/* VN_RENDERER=neptune or virtgpu leaves no choice. */
+VkResult
+vn_renderer_create_neptune_or_virtgpu(struct vn_instance *instance,
+                                      const VkAllocationCallbacks *alloc,
+                                      struct vn_renderer **out_renderer);
+
+/* Call this after reading from memory that the renderer writes. It makes a
+ * system call, now and then, only if the caller says that it is stalled.
+ */
+bool
+vn_instance_is_lost(struct vn_instance *instance, bool stalled);
+
+/* Returns the result, or VK_ERROR_DEVICE_LOST if that cannot be trusted. */
+VkResult
+vn_instance_vouch(struct vn_instance *instance, VkResult result);
+
+/* Returns VK_ERROR_DEVICE_LOST if that is the true cause of the error. */
+VkResult
+vn_instance_explain(struct vn_instance *instance, VkResult error);
+
+/* The status of a sync file that has signaled, or of -1. */
+VkResult
+vn_sync_file_result(struct vn_device *dev, int fd);
+
+/* Until this is called again with NULL, the calling thread presents. */
+void
+vn_present_set_current(const VkPresentInfoKHR *info);
+
+/* If the calling thread presents, submits the batch as the writer of its
+ * images, with no sync. Otherwise returns VK_INCOMPLETE.
+ */
+VkResult
+vn_present_submit(struct vn_device *dev,
+                  const struct vn_renderer_submit_batch *batch);
+
+/* With VN_EXPLICIT_SYNC, lets swapchains use syncobjs. */
+void
+vn_explicit_sync_init(struct vn_physical_device *physical_dev);
+
+/* Signals the acquire points of a present, and passes its result on. */
+VkResult
+vn_explicit_sync_present(struct vn_device *dev,
+                         const VkPresentInfoKHR *info,
+                         VkResult result);
+
+/* Returns whether the image has a release point. If that is still to be
+ * signaled, a sync file for it replaces the caller's -1.
+ */
+bool
+vn_explicit_sync_acquire(struct vn_device *dev,
+                         VkSwapchainKHR swapchain,
+                         uint32_t index,
+                         int *out_sync_file);
+
+/* Tells the kernel how the image lies in newly allocated memory for export. */
+void
+vn_device_memory_attach_layout(struct vn_device *dev,
+                               struct vn_device_memory *mem,
+                               const VkMemoryAllocateInfo *info);
+
+#endif /* VN_NEPTUNE_H */
