@@ -6,13 +6,13 @@ PREFIX ?= /usr/local
 PKG_CONFIG ?= pkg-config
 CFLAGS ?= -O2 -g
 
-SOURCES := check.c gpu.c main.c output.c report.c
+SOURCES := check.c gpu.c main.c output.c report.c steps.c
 HEADERS := $(wildcard *.h) $(TOP)/uapi/drm/neptune_drm.h $(TOP)/include/linux/virtio_neptune.h
 FLAGS = -Wall -Wextra -D_GNU_SOURCE -I$(TOP)/uapi/drm -I$(TOP)/include
 
 $(O)/neptune-info: $(SOURCES) $(HEADERS)
 	@$(PKG_CONFIG) --exists libdrm || \
-		{ echo "libdrm is missing: sudo apt-get install libdrm-dev pkgconf" >&2; exit 1; }
+		{ echo "pkgconf or libdrm's headers are missing" >&2; exit 1; }
 	@mkdir -p $(O)
 	$(CC) $(FLAGS) $(CPPFLAGS) $(CFLAGS) $(LDFLAGS) -o $@ $(SOURCES) \
 		$$($(PKG_CONFIG) --cflags --libs libdrm)

@@ -7,7 +7,10 @@
 /* Describe the device. False if there is none, or it cannot be asked. */
 bool report(void);
 
-/* Go through what Neptune's Wine driver needs. True if it is all there. */
-bool check(void);
+/* The routes that a name stands for, as a mask of enum route. 0 for an unknown name. */
+unsigned int routes_by_name(const char *name);
+
+/* Go through what those routes need, and give advice. True if one of them is open. */
+bool check(unsigned int asked);
 
 #endif

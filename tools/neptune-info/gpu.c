@@ -8,15 +8,16 @@
 #include <unistd.h>
 
 #include <linux/virtio_ids.h>
-#include <virtgpu_drm.h>
 #include <xf86drm.h>
 
 #include "gpu.h"
 #include "neptune_drm.h"
+#include "virtgpu.h"
 
 #define PCI_VENDOR_VIRTIO	0x1af4
 #define PCI_DEVICE_VIRTIO_GPU	0x1050
 #define WINE_MAX_DEVICES	16
+#define UNWRITTEN		0xa5a5a5a5
 
 static bool is_virtio_pci(const drmDevice *device)
 {
@@ -141,16 +142,31 @@ uint64_t gpu_param(int fd, uint64_t param)
 	return drmIoctl(fd, DRM_IOCTL_VIRTGPU_GETPARAM, &args) ? 0 : value;
 }
 
+bool gpu_has_capset(int fd, uint32_t id)
+{
+	return gpu_param(fd, VIRTGPU_PARAM_SUPPORTED_CAPSET_IDs) >> id & 1;
+}
+
+/*
+ * Neptune's capset has no magic number, only its size and a version. The in-tree
+ * driver does not tell the size, so see how far the answer reaches.
+ */
 bool gpu_neptune_caps(int fd, struct neptune_caps *caps)
 {
+	uint32_t words[sizeof(*caps) / sizeof(uint32_t) + 1];
+	size_t beyond = ARRAY_SIZE(words) - 1;
 	struct drm_virtgpu_get_caps args = {
 		.cap_set_id = DRM_NEPTUNE_CAPSET_NEPTUNE,
-		.addr = (uintptr_t)caps,
-		.size = sizeof(*caps),
+		.addr = (uintptr_t)words,
+		.size = sizeof(words),
 	};
 
-	memset(caps, 0, sizeof(*caps));
-	return !drmIoctl(fd, DRM_IOCTL_VIRTGPU_GET_CAPS, &args);
+	for (size_t i = 0; i < ARRAY_SIZE(words); i++)
+		words[i] = UNWRITTEN;
+	if (drmIoctl(fd, DRM_IOCTL_VIRTGPU_GET_CAPS, &args))
+		return false;
+	memcpy(caps, words, sizeof(*caps));
+	return words[beyond - 1] != UNWRITTEN && words[beyond] == UNWRITTEN && caps->wire_version;
 }
 
 bool gpu_query(int fd, uint32_t type, void *answer, size_t size)

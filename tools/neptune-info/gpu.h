@@ -18,7 +18,7 @@ struct gpu {
 	char *render_node;
 };
 
-/* Capset 7. */
+/* Capset 7, where that is Neptune. */
 struct neptune_caps {
 	uint32_t wire_version;
 	uint32_t flags;
@@ -34,6 +34,9 @@ void gpu_release(struct gpu *gpu);
 
 /* 0 for a parameter that the driver does not know. */
 uint64_t gpu_param(int fd, uint64_t param);
+bool gpu_has_capset(int fd, uint32_t id);
+
+/* False also if the host gives that capset's number to another protocol. */
 bool gpu_neptune_caps(int fd, struct neptune_caps *caps);
 
 /* Both fail on the in-tree driver. The caller frees the array. */

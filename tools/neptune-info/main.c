@@ -10,16 +10,19 @@
 #define EXIT_TROUBLE	2
 
 static const char usage[] =
-	"usage: neptune-info [--check] [--json]\n"
+	"usage: neptune-info [--check] [--route ROUTE] [--json]\n"
 	"\n"
 	"Describe the virtio-gpu device, its driver and its host.\n"
 	"\n"
-	"  -c, --check  test what Neptune's Wine driver needs, and name each fix\n"
-	"  -j, --json   print JSON\n"
-	"  -h, --help   print this text\n";
+	"  -c, --check        test each route to Direct3D, and name the best next change;\n"
+	"                     the steps shown and the exit status are Neptune's\n"
+	"  -r, --route ROUTE  the same, for neptune, dxvk, wined3d or any\n"
+	"  -j, --json         print JSON\n"
+	"  -h, --help         print this text\n";
 
 static const struct option options[] = {
 	{ "check", no_argument, NULL, 'c' },
+	{ "route", required_argument, NULL, 'r' },
 	{ "json", no_argument, NULL, 'j' },
 	{ "help", no_argument, NULL, 'h' },
 	{}
@@ -27,14 +30,19 @@ static const struct option options[] = {
 
 int main(int argc, char **argv)
 {
-	bool (*command)(void) = report;
+	unsigned int routes = 0;
 	bool json = false, ok;
 	int option;
 
-	while ((option = getopt_long(argc, argv, "cjh", options, NULL)) != -1) {
+	while ((option = getopt_long(argc, argv, "cr:jh", options, NULL)) != -1) {
 		switch (option) {
 		case 'c':
-			command = check;
+			routes = routes ?: routes_by_name("neptune");
+			break;
+		case 'r':
+			routes = routes_by_name(optarg);
+			if (!routes)
+				errx(EXIT_TROUBLE, "unknown route %s; see --help", optarg);
 			break;
 		case 'j':
 			json = true;
@@ -51,7 +59,7 @@ int main(int argc, char **argv)
 		errx(EXIT_TROUBLE, "unexpected argument %s; see --help", argv[optind]);
 
 	output_start(json);
-	ok = command();
+	ok = routes ? check(routes) : report();
 	output_finish();
 	if (fflush(stdout) || ferror(stdout))
 		err(EXIT_TROUBLE, "cannot write");

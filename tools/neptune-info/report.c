@@ -7,13 +7,13 @@
 #include <unistd.h>
 
 #include <linux/virtio_neptune.h>
-#include <virtgpu_drm.h>
 #include <xf86drm.h>
 
 #include "commands.h"
 #include "gpu.h"
 #include "neptune_drm.h"
 #include "output.h"
+#include "virtgpu.h"
 
 #define MAX_CAPSET_ID	63
 #define NAME_SIZE	256
@@ -63,11 +63,20 @@ static void report_features(int fd, const struct drm_neptune_device *device)
 	output_close();
 }
 
-static void open_capset(uint32_t id)
+static const char *capset_name(int fd, uint32_t id)
+{
+	struct neptune_caps caps;
+
+	if (id == DRM_NEPTUNE_CAPSET_NEPTUNE && !gpu_neptune_caps(fd, &caps))
+		return NULL;
+	return id <= MAX_CAPSET_ID ? capset_names[id] : NULL;
+}
+
+static void open_capset(int fd, uint32_t id)
 {
 	output_record();
 	output_number("id", id);
-	output_string("name", id <= MAX_CAPSET_ID ? capset_names[id] : NULL);
+	output_string("name", capset_name(fd, id));
 }
 
 static void report_capset_ids(int fd)
@@ -77,7 +86,7 @@ static void report_capset_ids(int fd)
 	output_list("capsets");
 	for (uint32_t id = 0; id <= MAX_CAPSET_ID; id++) {
 		if (ids >> id & 1) {
-			open_capset(id);
+			open_capset(fd, id);
 			output_close();
 		}
 	}
@@ -92,7 +101,7 @@ static void report_capsets(int fd)
 	capsets = gpu_query_array(fd, DRM_NEPTUNE_QUERY_CAPSETS, sizeof(*capsets), &count);
 	output_list("capsets");
 	for (size_t i = 0; i < count; i++) {
-		open_capset(capsets[i].id);
+		open_capset(fd, capsets[i].id);
 		output_number("max_version", capsets[i].max_version);
 		output_bytes("max_size", capsets[i].max_size);
 		output_close();
