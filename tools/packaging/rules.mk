@@ -9,13 +9,21 @@ uninstall: ## Remove what install put in place (with sudo)
 deb: ## Build a DKMS package in build/
 	@tools/packaging/deb
 
-check-install: ## Install, reboot and remove in a guest, from the package and from git
-	@tools/packaging/check-install
+rpm: ## The same as an RPM
+	@tools/packaging/rpm $(ARGS)
+
+arch-package: ## The same for pacman
+	@cd tools/packaging/arch && \
+		BUILDDIR=$(CURDIR)/build/arch PKGDEST=$(CURDIR)/build makepkg --force $(ARGS)
+
+check-install: ## Install, reboot, upgrade and remove in guests, with Secure Boot too
+	@tests/packaging/check-install
+	@tests/packaging/check-disk
 
 check-intree: ## Build inside a kernel source tree, as a module and built in
-	@tools/packaging/check-intree
+	@tests/packaging/check-intree
 
 check-arm64: ## Run the project's IGT tests in arm64 guests, with 4 and 16 KiB pages
-	@tools/packaging/check-arm64
+	@tests/arm64/run
 
-.PHONY: install uninstall deb check-install check-intree check-arm64
+.PHONY: install uninstall deb rpm arch-package check-install check-intree check-arm64
