@@ -5,15 +5,15 @@ O ?= $(TOP)/build/bench
 
 CFLAGS ?= -O2 -g
 WARNINGS := -Wall -Wextra -Wno-unused-parameter
-INCLUDES := -D_GNU_SOURCE -I$(TOP)/uapi/drm -I$(TOP)/tools/host -I$(TOP)/tools/clients \
+INCLUDES := -D_GNU_SOURCE -I$(TOP)/uapi/drm -I$(TOP)/tests/host -I$(TOP)/tests/clients \
 	$(shell pkg-config --cflags libdrm)
 SOURCES := $(wildcard *.c) hostctl.c output.c
 
-vpath hostctl.c $(TOP)/tools/host
-vpath output.c $(TOP)/tools/clients
+vpath hostctl.c $(TOP)/tests/host
+vpath output.c $(TOP)/tests/clients
 
 $(O)/neptune-bench: $(SOURCES:%.c=$(O)/%.o)
-	$(CC) $(LDFLAGS) -o $@ $^ $(shell pkg-config --libs libdrm) -pthread
+	$(CC) $(LDFLAGS) -o $@ $^ $(shell pkg-config --libs libdrm egl opengl) -pthread
 
 $(O)/%.o: %.c
 	@mkdir -p $(O)

@@ -2,22 +2,22 @@
 # From results.json to an SVG chart of the ratios, on a logarithmic scale.
 
 def titles: {
-	"gl fence": "Fenced submit until it signals, QEMU",
-	"ref fence": "The same, reference host",
-	"gl unfenced": "Unfenced submit, time in the ioctl",
-	"gl unfenced-cpu": "Unfenced submit, all CPU time",
-	"gl batch": "32 jobs in one call, time in the ioctl",
-	"gl batch-cpu": "32 jobs in one call, all CPU time",
-	"gl behind": "Submit behind a fence 5 ms away",
-	"gl blob-64k": "64 KiB host blob, burst",
-	"gl blob-64k-sustained": "64 KiB host blob, sustained",
-	"gl blob-64m": "64 MiB host blob, burst",
-	"gl wined3d-free": "Direct3D 11 frame, wined3d",
-	"gl wined3d-readback": "wined3d with a readback",
-	"gl wined3d-query": "wined3d with a query",
-	"gl dxvk-free": "Direct3D 11 frame, DXVK",
-	"gl dxvk-readback": "DXVK with a readback",
-	"gl dxvk-query": "DXVK with a query"
+	"current fence": "Fenced submit until it signals",
+	"current unfenced": "Unfenced submit to an idle host",
+	"current unfenced-sustained": "Unfenced submit, sustained",
+	"current batch-sustained": "32 jobs in one call",
+	"current behind": "Submit behind a fence 5 ms away",
+	"current blob-64k": "64 KiB host blob, burst",
+	"current blob-64k-sustained": "64 KiB host blob, sustained",
+	"current blob-64m": "64 MiB host blob, burst",
+	"current blob-64m-sustained": "64 MiB host blob, sustained",
+	"current gl-finish": "A GL draw and glFinish",
+	"current wined3d-readback": "wined3d frame with a readback",
+	"current dxvk-readback": "DXVK frame with a readback",
+	"ref-2d copied-desktop": "Bytes copied for a 2D desktop",
+	"gl fence": "Fenced submit, virglrenderer 1.1",
+	"gl blob-64k": "64 KiB burst, virglrenderer 1.1",
+	"gl gl-finish": "GL draw, virglrenderer 1.1"
 };
 
 def x: 310 + 150 * log10 | round;

@@ -97,6 +97,29 @@ void bench_flips(void)
 	close(fd);
 }
 
+/* What each frame of a compositor that is running costs the host. */
+void bench_desktop(void)
+{
+	int64_t copied;
+	long frames;
+	double cpu;
+
+	cpu_begin_main();
+	frames = count_calls("drm_atomic_helper_commit_planes", FLIP_SECONDS * NS_PER_S);
+	cpu = cpu_end();
+	EXPECT(frames > FLIP_SECONDS);
+	row_value(cpu / frames, "desktop-host-cpu");
+	if (!gpu.reference)
+		return;
+
+	copied = MUST(hostctl_counter("bytes_copied"));
+	frames = MUST(hostctl_counter("frames"));
+	sleep_ns(NS_PER_S);
+	copied = MUST(hostctl_counter("bytes_copied")) - copied;
+	frames = MUST(hostctl_counter("frames")) - frames;
+	row_value((double)copied / frames, "copied-desktop");
+}
+
 /* The host draws the picture in that layout. */
 static uint32_t add_drawn_framebuffer(struct output *output, int fd, uint64_t modifier,
 				      uint32_t picture)

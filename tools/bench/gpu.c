@@ -2,6 +2,7 @@
 #include <fcntl.h>
 #include <poll.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <unistd.h>
 
 #include "gpu.h"
@@ -95,7 +96,7 @@ void gpu_settle(int fd)
 	struct drm_neptune_window window = {};
 
 	while (gpu.neptune && !MUST(query_window(fd, &window)) && window.used)
-		sleep_ns(5 * NS_PER_MS);
+		sleep_ns(NS_PER_MS);
 	gpu_sync(fd);
 }
 
@@ -109,4 +110,34 @@ uint32_t gpu_create_blob(int fd, uint64_t size)
 
 	MUST(drmIoctl(fd, DRM_IOCTL_VIRTGPU_RESOURCE_CREATE_BLOB, &blob));
 	return blob.bo_handle;
+}
+
+void gpu_write_blob(int fd, uint32_t handle, size_t size, size_t step)
+{
+	struct drm_virtgpu_map map = { .handle = handle };
+	uint32_t *words;
+
+	MUST(drmIoctl(fd, DRM_IOCTL_VIRTGPU_MAP, &map));
+	words = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, fd, map.offset);
+	EXPECT(words != MAP_FAILED);
+	for (size_t offset = 0; offset < size; offset += step)
+		__atomic_store_n(&words[offset / sizeof(*words)], 1, __ATOMIC_RELAXED);
+	MUST(munmap(words, size));
+}
+
+int gpu_add_event_fence(int fd, int index)
+{
+	struct drm_virtgpu_execbuffer job = gpu_job(NPT_FIRST_EVENT_RING + index % NUM_EVENT_RINGS);
+
+	job.size = 0;
+	return gpu_submit_fenced(fd, job);
+}
+
+void gpu_release_fences(const int *fences, int count)
+{
+	for (int i = 0; i < count; i++) {
+		while (!MUST(poll(&(struct pollfd){ .fd = fences[i], .events = POLLIN }, 1, 1)))
+			MUST(hostctl("release"));
+		close(fences[i]);
+	}
 }

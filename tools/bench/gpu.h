@@ -16,6 +16,7 @@
 #define KIB		1024
 #define MIB		(1024 * KIB)
 #define NO_FENCE	(-1)
+#define NUM_EVENT_RINGS	(NPT_NUM_RINGS - NPT_FIRST_EVENT_RING)
 
 struct gpu {
 	bool neptune;		/* the driver is this project's */
@@ -43,6 +44,12 @@ void gpu_sync(int fd);
 void gpu_settle(int fd);
 
 uint32_t gpu_create_blob(int fd, uint64_t size);
+/* Maps it, writes a word every @step bytes, and unmaps it. */
+void gpu_write_blob(int fd, uint32_t handle, size_t size, size_t step);
+
+/* On the reference host, a fence that stays pending until it is released. */
+int gpu_add_event_fence(int fd, int index);
+void gpu_release_fences(const int *fences, int count);
 
 /* The benchmarks, by file. */
 void bench_floors(void);
@@ -55,10 +62,21 @@ void bench_slow_fence(void);
 void bench_small_blobs(void);
 void bench_large_blobs(void);
 
+void bench_gl(void);
+
 void bench_flips(void);
+void bench_desktop(void);
 void bench_scanout_bytes(void);
 
 void bench_scaling(void);
 void bench_memory(void);
+
+void bench_calls(void);
+
+void stress_buffers(void);
+void stress_killed(void);
+void stress_starved(void);
+void stress_submits(void);
+void stress_faults(void);
 
 #endif

@@ -40,7 +40,15 @@ static const struct {
 	{ "scanout-bytes", bench_scanout_bytes },
 	{ "scaling", bench_scaling },
 	{ "memory", bench_memory },
+	{ "calls", bench_calls },
+	{ "gl-finish", bench_gl },
+	{ "desktop", bench_desktop },
 	{ "frames", bench_frames },
+	{ "stress-buffers", stress_buffers },
+	{ "stress-killed", stress_killed },
+	{ "stress-starved", stress_starved },
+	{ "stress-submits", stress_submits },
+	{ "stress-faults", stress_faults },
 };
 
 static void run(const char *name)

@@ -14,12 +14,13 @@
 
 #define MAX_CPUS	64
 #define MAX_SAMPLES	20000
+#define WARM_UP_NS	(NS_PER_S / 4)
 
 /* Events of one name are added up. */
 static struct counter {
 	const char *name, *function, *tracepoint;
 	int software;
-	int fds[MAX_CPUS];
+	int cpus, fds[MAX_CPUS];
 	uint64_t before;
 } counters[] = {
 	{ .name = "commands", .function = "virtqueue_add_sgs" },
@@ -35,6 +36,7 @@ static int counted_cpus;
 static char row[64];
 static double samples[MAX_SAMPLES];
 static int num_samples;
+static const char *cpu_command;
 static int64_t cpu_start;
 
 int64_t now_ns(void)
@@ -64,7 +66,7 @@ static int read_number(const char *format, const char *part)
 	return number;
 }
 
-static void open_counter(struct counter *counter)
+static void open_counter(struct counter *counter, int cpus)
 {
 	struct perf_event_attr attr = {
 		.size = sizeof(attr),
@@ -80,15 +82,17 @@ static void open_counter(struct counter *counter)
 		attr.config = read_number("/sys/kernel/tracing/events/%s/id", counter->tracepoint);
 	}
 
-	for (int cpu = 0; cpu < counted_cpus; cpu++)
-		counter->fds[cpu] = MUST(syscall(SYS_perf_event_open, &attr, -1, cpu, -1, 0));
+	EXPECT(cpus <= MAX_CPUS);
+	for (counter->cpus = 0; counter->cpus < cpus; counter->cpus++)
+		counter->fds[counter->cpus] =
+			MUST(syscall(SYS_perf_event_open, &attr, -1, counter->cpus, -1, 0));
 }
 
 static uint64_t read_counter(const struct counter *counter)
 {
 	uint64_t part, sum = 0;
 
-	for (int cpu = 0; cpu < counted_cpus; cpu++) {
+	for (int cpu = 0; cpu < counter->cpus; cpu++) {
 		MUST(read(counter->fds[cpu], &part, sizeof(part)));
 		sum += part;
 	}
@@ -98,9 +102,21 @@ static uint64_t read_counter(const struct counter *counter)
 void meter_count(void)
 {
 	counted_cpus = sysconf(_SC_NPROCESSORS_ONLN);
-	EXPECT(counted_cpus <= MAX_CPUS);
 	for (size_t i = 0; i < ARRAY_SIZE(counters); i++)
-		open_counter(&counters[i]);
+		open_counter(&counters[i], counted_cpus);
+}
+
+long count_calls(const char *function, int64_t ns)
+{
+	struct counter counter = { .function = function };
+	long count;
+
+	open_counter(&counter, sysconf(_SC_NPROCESSORS_ONLN));
+	sleep_ns(ns);
+	count = read_counter(&counter);
+	while (counter.cpus)
+		close(counter.fds[--counter.cpus]);
+	return count;
 }
 
 void row_begin(const char *format, ...)
@@ -148,7 +164,7 @@ void row_end(long operations)
 
 static int64_t host_cpu_ns(void)
 {
-	FILE *pipe = popen("vmctl cpu-time", "r");
+	FILE *pipe = popen(cpu_command, "r");
 	long long ns;
 
 	EXPECT(pipe && fscanf(pipe, "%lld", &ns) == 1);
@@ -157,11 +173,24 @@ static int64_t host_cpu_ns(void)
 }
 
 /* Asking takes time too, so this asks twice and allows for the difference. */
+static void cpu_begin_with(const char *command)
+{
+	int64_t first, second;
+
+	cpu_command = command;
+	first = host_cpu_ns();
+	second = host_cpu_ns();
+	cpu_start = second + (second - first);
+}
+
 void cpu_begin(void)
 {
-	int64_t first = host_cpu_ns(), second = host_cpu_ns();
+	cpu_begin_with("vmctl cpu-time");
+}
 
-	cpu_start = second + (second - first);
+void cpu_begin_main(void)
+{
+	cpu_begin_with("vmctl cpu-time main");
 }
 
 double cpu_end(void)
@@ -181,4 +210,21 @@ void row_value(double value, const char *format, ...)
 	vprintf(format, args);
 	va_end(args);
 	printf("\",\"samples\":[%.3f]}\n", value);
+}
+
+void row_repeat(const char *name, void (*work)(int arg), int arg)
+{
+	int64_t start, end;
+
+	for (end = now_ns() + WARM_UP_NS; now_ns() < end;)
+		work(arg);
+
+	cpu_begin();
+	row_begin("%s", name);
+	for (end = now_ns() + NS_PER_S; (start = now_ns()) < end && num_samples < MAX_SAMPLES;) {
+		work(arg);
+		row_lap(start, 1);
+	}
+	row_end(num_samples);
+	row_value(cpu_end() / num_samples, "%s-cpu", name);
 }

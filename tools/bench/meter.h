@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* Times and counts, printed as lines of JSON for report.jq. */
+/* Times and counts, printed as lines of JSON for summary.jq. */
 #ifndef METER_H
 #define METER_H
 
@@ -26,8 +26,16 @@ static inline void row_lap(int64_t start, long operations)
 	row_sample((double)(now_ns() - start) / NS_PER_US / operations);
 }
 
+/* Calls @work for a second or so, after a warm-up. A second row has the CPU time of a call. */
+void row_repeat(const char *name, void (*work)(int arg), int arg);
+
+/* How often a kernel function is called within @ns. */
+long count_calls(const char *function, int64_t ns);
+
 /* Microseconds that QEMU, with the guest's CPUs, and the reference host have run in between. */
 void cpu_begin(void);
+/* The same for their main threads alone. */
+void cpu_begin_main(void);
 double cpu_end(void);
 
 /* A result that is not a time. */

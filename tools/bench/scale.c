@@ -1,16 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* How cost grows with the number of objects, and the kernel memory of each. */
-#include <poll.h>
 #include <stdio.h>
 #include <unistd.h>
 
 #include "gpu.h"
-#include "hostctl.h"
 
 #define OPERATIONS	500
 #define MAX_CLIENTS	64
 #define MAX_FENCES	1000
-#define NUM_EVENT_RINGS	(NPT_NUM_RINGS - NPT_FIRST_EVENT_RING)
 
 static void add_blobs(int fd, int count)
 {
@@ -53,32 +50,14 @@ static void time_syncs(const char *name, int count, const int *fds, int num_fds)
 	row_end(OPERATIONS);
 }
 
-/* With no event behind it, such a fence stays pending until the host is told to let go. */
-static int add_event_fence(int fd, int index)
-{
-	struct drm_virtgpu_execbuffer job = gpu_job(NPT_FIRST_EVENT_RING + index % NUM_EVENT_RINGS);
-
-	job.size = 0;
-	return gpu_submit_fenced(fd, job);
-}
-
-static void release_fences(const int *fences, int count)
-{
-	for (int i = 0; i < count; i++) {
-		while (!MUST(poll(&(struct pollfd){ .fd = fences[i], .events = POLLIN }, 1, 1)))
-			MUST(hostctl("release"));
-		close(fences[i]);
-	}
-}
-
 static void time_with_fences(int pending)
 {
 	int fd = gpu_open_context(), fences[MAX_FENCES];
 
 	for (int i = 0; i < pending; i++)
-		fences[i] = add_event_fence(fd, i);
+		fences[i] = gpu_add_event_fence(fd, i);
 	time_syncs("fences", pending, &fd, 1);
-	release_fences(fences, pending);
+	gpu_release_fences(fences, pending);
 	close(fd);
 }
 
@@ -144,10 +123,10 @@ void bench_memory(void)
 	row_value((before - after) / buffers, "memory-buffer");
 
 	for (int i = 0; i < MAX_FENCES; i++)
-		fences[i] = add_event_fence(fds[0], i);
+		fences[i] = gpu_add_event_fence(fds[0], i);
 	row_value((charged_bytes() - before) / MAX_FENCES, "memory-job");
 
-	release_fences(fences, MAX_FENCES);
+	gpu_release_fences(fences, MAX_FENCES);
 	for (int i = 0; i < contexts; i++)
 		close(fds[i]);
 	let_settle();

@@ -15,6 +15,7 @@
 #define CAPSET_VIRGL	1
 #define BATCH		32
 #define FENCE_AWAY_NS	(5 * NS_PER_MS)
+#define SHORT_JOB_US	1300
 #define SLOW_JOB_US	15000
 
 /* Asking for another version each time defeats the driver's cache of capsets. */
@@ -61,17 +62,9 @@ void bench_floors(void)
 
 void bench_fence(void)
 {
-	const int count = gpu.reference ? 2000 : 150;
 	int fd = gpu_open_context();
 
-	row_begin("fence");
-	for (int i = 0; i < count; i++) {
-		int64_t start = now_ns();
-
-		gpu_sync(fd);
-		row_lap(start, 1);
-	}
-	row_end(count);
+	row_repeat("fence", gpu_sync, fd);
 	close(fd);
 }
 
@@ -224,33 +217,46 @@ static void set_fence_kicks(int value)
 	close(fd);
 }
 
-/* What extra kicks gain and cost, on a host that polls as QEMU does. */
-void bench_slow_fence(void)
+static void time_delays(int fd, const char *name, uint32_t us, int count)
 {
-	struct testdev_delay delay = { NPT_HEADER(TESTDEV_DELAY, delay), .min_us = SLOW_JOB_US };
+	struct testdev_delay delay = { NPT_HEADER(TESTDEV_DELAY, delay), .min_us = us };
 	struct drm_virtgpu_execbuffer job = gpu_job(0);
-	const int count = 100;
-	int fd = gpu_open_context();
 
 	job.command = (uintptr_t)&delay;
 	job.size = sizeof(delay);
-	MUST(hostctl("set poll_ms=10"));
 
-	for (int kicks = 0; kicks <= 1; kicks++) {
-		set_fence_kicks(kicks);
-		cpu_begin();
-		row_begin("slow-fence-kicks-%d", kicks);
-		for (int i = 0; i < count; i++) {
-			int64_t start = now_ns();
+	cpu_begin();
+	row_begin("%s", name);
+	for (int i = 0; i < count; i++) {
+		int64_t start = now_ns();
 
-			fence_finish(gpu_submit_fenced(fd, job));
-			row_lap(start, 1);
-		}
-		row_end(count);
-		row_value(cpu_end() / count, "slow-fence-cpu-%d", kicks);
+		fence_finish(gpu_submit_fenced(fd, job));
+		row_lap(start, 1);
 	}
+	row_end(count);
+	row_value(cpu_end() / count, "%s-cpu", name);
+}
 
+/* The driver learns at a bind whether the host promises prompt fences. */
+static void rebind_with(const char *setting)
+{
+	MUST(hostctl("set %s", setting));
+	EXPECT(!system("rmmod neptune && vmctl bind neptune"));
+}
+
+/* What extra kicks gain and cost, on a host that polls as QEMU does. */
+void bench_slow_fence(void)
+{
+	int fd;
+
+	rebind_with("poll_ms=10");
+	fd = gpu_open_context();
+	time_delays(fd, "short-job", SHORT_JOB_US, 3000);
+	set_fence_kicks(0);
+	time_delays(fd, "slow-fence-kicks-0", SLOW_JOB_US, 40);
+	set_fence_kicks(1);
+	time_delays(fd, "slow-fence-kicks-1", SLOW_JOB_US, 40);
 	set_fence_kicks(-1);
-	MUST(hostctl("set poll_ms=0"));
 	close(fd);
+	rebind_with("poll_ms=0");
 }
