@@ -9,7 +9,8 @@ SOAK_SECONDS ?= 1800
 MODULE_DIR := drivers/gpu/drm/neptune
 KBUILD = $(MAKE) -C $(KDIR) M=$(CURDIR)/$(MODULE_DIR) CONFIG_DRM_NEPTUNE=m
 
-.PHONY: modules check check-slow lint soak coverage bench demo shell htmldocs \
+.PHONY: modules check check-debug check-slow check-desktops check-qemu check-venus lint \
+	soak coverage bench bench-load bench-venus demo qemu venus shell htmldocs \
 	compile_commands.json clean help
 
 modules: ## Build neptune.ko for the running kernel, or for KDIR=...
@@ -19,7 +20,7 @@ modules: ## Build neptune.ko for the running kernel, or for KDIR=...
 	+$(KBUILD) modules
 
 demo: ## Run a Direct3D 11 program under Wine in a guest
-	@tools/clients/demo $(ARGS)
+	@tools/demo $(ARGS)
 
 shell: ## Open a shell in a guest; ARGS takes the options of tools/vm/run
 	@tools/vm/run $(if $(KERNEL),--kernel $(KERNEL)) $(ARGS)
@@ -27,8 +28,26 @@ shell: ## Open a shell in a guest; ARGS takes the options of tools/vm/run
 check: ## Run the tests and linters; T=suite, T=suite:test or T=igt-test runs fewer
 	@tests/run $(if $(T),'$(T)')
 
+check-debug: ## Run the tests on a kernel with sanitizers, which is compiled once
+	@tests/run --debug $(if $(T),'$(T)')
+
 check-slow: ## Run the tests that "check" has no time for; T as for "check"
 	@NEPTUNE_SLOW=1 tests/run $(if $(T),'$(T)')
+
+check-desktops: ## Run mutter, KWin, Xorg, sway and weston; T=name runs fewer
+	@tests/run --desktops $(if $(T),'$(T)')
+
+check-qemu: ## Run the tests of the patched QEMU; T=name runs fewer
+	@tests/run --qemu $(if $(T),'$(T)')
+
+qemu: ## Build QEMU with the scanout extension, and say how to use it
+	@integrations/qemu/build
+
+check-venus: ## Run the tests of Venus on the Neptune ioctls; T=name runs fewer
+	@tests/run --venus $(if $(T),'$(T)')
+
+venus: ## Build Mesa's Venus driver for the Neptune ioctls, and say how to use it
+	@integrations/mesa/build
 
 lint: ## Run checkpatch, W=1, sparse and shellcheck, and build the manual
 	@tests/run lint
@@ -41,6 +60,12 @@ coverage: ## Measure the driver's line coverage
 
 bench: ## Compare speed with the in-tree driver
 	@tools/bench/run $(ARGS)
+
+bench-load: ## Measure time with interrupts off, and lock contention
+	@tools/bench/load
+
+bench-venus: ## Compare that Venus with Debian's on the in-tree driver
+	@tools/bench/venus $(ARGS)
 
 htmldocs: ## Build the manual in build/html
 	@tools/vm/in-root env srctree="$$(tools/vm/kernel-source)" \
@@ -57,6 +82,6 @@ clean: ## Remove what was built; the cache in ~/.cache/neptune stays
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z][a-z0-9_.-]*:.*## / { printf "  %-22s %s\n", $$1, $$2 }' \
 		$(MAKEFILE_LIST)
-	@echo 'KERNEL=6.12, 7.3 or debug limits "check" and "shell" to one kernel.'
+	@echo 'KERNEL=6.12, 7.3, debug, debug-6.12 or rt limits tests and "shell" to one kernel.'
 
 -include tools/packaging/rules.mk

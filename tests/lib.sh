@@ -17,7 +17,9 @@ wanted()
 check()
 {
 	wanted "$1" || return 0
-	"${@:2}" 2>&1 | sed 's/^/# /'
+	# A last line without an end would hide the result, so "$a" ends it.
+	# shellcheck disable=SC1003
+	"${@:2}" 2>&1 | sed -e 's/^/# /' -e '$a\'
 	if [ "${PIPESTATUS[0]}" = 0 ]; then
 		echo "ok $1"
 	else
@@ -44,6 +46,7 @@ igt_tests()
 
 # run_igt DIRECTORY EXPECTED LIST... [-- OPTION...]: run the listed IGT tests of
 # DIRECTORY in one guest, which tools/vm/run boots with $KERNEL and the options.
+# $GUEST_HAS names what tests/guest/has must find there first.
 run_igt()
 {
 	local directory=$1 expected=$2 lists=() tests
@@ -56,5 +59,20 @@ run_igt()
 	mapfile -t tests < <(igt_tests "${lists[@]}")
 	[ ${#tests[@]} != 0 ] || return 0
 	tools/vm/run --kernel "$KERNEL" --timeout 1800 "${@:2}" -- \
+		${GUEST_HAS:+tests/guest/has "$GUEST_HAS"} \
 		tests/guest/igt "$directory" "$expected" "${tests[@]}"
+}
+
+# run_own_igt LIST... [-- OPTION...]: the same for the project's own tests.
+run_own_igt()
+{
+	local list lists=()
+
+	for list; do
+		[ "$list" != -- ] || break
+		lists+=("$list")
+	done
+	[ -n "$(igt_tests "${lists[@]}")" ] || return 0
+	[ -n "${NEPTUNE_NO_BUILD:-}" ] || tools/vm/build igt-tests || return
+	run_igt "${NEPTUNE_IGT_DIR:-build/igt-tests}" igt-tests/expected.txt "$@"
 }

@@ -1,7 +1,8 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0-only
-# seconds: 70
-# kernels: 6.12 7.3
+# seconds: 80
+# kernels: 7.3
+# slow: 6.12
 #
 # On each kind of QEMU device the driver binds, shows the console, unloads, and
 # does it all again. The driver is loaded by hand, to see the device before it.

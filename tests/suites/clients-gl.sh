@@ -1,16 +1,15 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0-only
 # seconds: 120
-# kernels: 6.12 7.3
+# kernels: 7.3
+# slow: 6.12
+# qemu: 7.3
 #
 # Mesa's virgl and Venus drivers, and Direct3D 11 on top of each, show the right
 # picture on QEMU's GL device.
 
-# shellcheck source=tools/clients/guest/suite.sh
-. "$(dirname "$0")/../../tools/clients/guest/suite.sh"
-
-KMSCUBE_BACKGROUND=808080
-VKCUBE_BACKGROUND=333333
+# shellcheck source=tests/clients/guest/suite.sh
+. "$(dirname "$0")/../clients/guest/suite.sh"
 
 CURSOR=$BIN/cursor-${KERNEL:-${NEPTUNE_KERNEL:-7.3}}.ppm
 
@@ -18,7 +17,7 @@ CURSOR=$BIN/cursor-${KERNEL:-${NEPTUNE_KERNEL:-7.3}}.ppm
 # QEMU shows the guest's cursor only while the guest has a tablet.
 if ! in_guest; then
 	if [ -z "${NEPTUNE_IN_ROOT:-}" ]; then
-		tools/vm/build tools/clients && tools/clients/wine prepare &&
+		tools/vm/build tests/clients && tests/clients/wine prepare &&
 			exec tools/vm/in-root env KERNEL="${KERNEL:-}" xvfb-run --auto-servernum \
 			--server-args "-screen 0 640x480x24 -noreset" "tests/suites/${0##*/}" "$PATTERN"
 		exit
@@ -29,19 +28,6 @@ if ! in_guest; then
 		--qemu-args "-device virtio-tablet-pci"
 	exit
 fi
-
-# shows_another SCENE: like shows, but not the picture that was seen last.
-shows_another()
-{
-	shows "$1" && ! cmp -s $LOGS/screen.ppm $LOGS/earlier.ppm
-}
-
-# cube_turns NAME BACKGROUND
-cube_turns()
-{
-	await "$1" shows "cube:$2" && cp $LOGS/screen.ppm $LOGS/earlier.ppm &&
-		await "$1" shows_another "cube:$2"
-}
 
 # kmscube_turns [OPTION...]
 kmscube_turns()
@@ -58,7 +44,17 @@ vkcube_turns()
 
 cursor_shows()
 {
-	$BIN/picture check 64x64 "$1" <"$CURSOR"
+	local side=64
+
+	[ "$NEPTUNE_QEMU" != patched ] || side=256
+	$BIN/picture check ${side}x$side "$1" <"$CURSOR"
+}
+
+screen_is_captured()
+{
+	start_sway "xwayland disable" "output * bg $(wallpaper card:30) center" &&
+		await sway shows card:30 && logged sway 'GL renderer: virgl' &&
+		$BIN/grab-screen | $BIN/picture check "$(screen_size)" card:30
 }
 
 cursor_is_upright()
@@ -72,7 +68,7 @@ triangle_is_right()
 	local proof
 
 	WINEDEBUG=-all,err+all,trace+wgl DXVK_LOG_LEVEL=info start triangle \
-		tools/clients/wine "$1" $BIN/triangle.exe --check --frames "$2" --hold
+		tests/clients/wine "$1" $BIN/triangle.exe --check --frames "$2" --hold
 	await triangle logged triangle "checked: $2 frames" &&
 		await triangle shows "triangle:$(($2 - 1))" || return
 	for proof in "${@:3}"; do
@@ -81,11 +77,16 @@ triangle_is_right()
 }
 
 PATIENCE=120; open_session || exit
-client_check "gl: no modifiers are advertised" advertises_no_modifiers
 client_check "gl: kmscube" kmscube_turns
 client_check "gl: kmscube, atomic with fences" kmscube_turns --atomic
-client_check "gl: a udmabuf is scanned out" buffer_follows udmabuf shows
-client_check "gl: a GBM cursor is upright" cursor_is_upright
+# The in-tree driver fails these, on any QEMU.
+if [ "$(vmctl driver)" = neptune ]; then
+	[ "$NEPTUNE_QEMU" = patched ] ||
+		client_check "gl: LINEAR is the one modifier" advertises_only_linear
+	client_check "gl: the screen can be captured" screen_is_captured
+	client_check "gl: a udmabuf is scanned out" buffer_follows udmabuf shows
+	client_check "gl: a GBM cursor is upright" cursor_is_upright
+fi
 client_check "gl: weston" weston_shows_wallpaper gl 'GL renderer: virgl'
 
 VKCUBE="gl: vkcube on Venus, in sway"

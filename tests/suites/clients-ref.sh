@@ -1,15 +1,16 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0-only
 # seconds: 60
-# kernels: 6.12 7.3
+# kernels: 7.3
+# slow: 6.12
 #
 # On the reference host: the calls of Neptune's Wine driver, and modifiers as
 # wlroots, sway and drm_info see them.
 
-# shellcheck source=tools/clients/guest/suite.sh
-. "$(dirname "$0")/../../tools/clients/guest/suite.sh"
-# shellcheck source=tools/clients/guest/layouts.sh
-. tools/clients/guest/layouts.sh
+# shellcheck source=tests/clients/guest/suite.sh
+. "$(dirname "$0")/../clients/guest/suite.sh"
+# shellcheck source=tests/clients/guest/layouts.sh
+. tests/clients/guest/layouts.sh
 
 # No tile size divides this mode. An event must not expire on a busy machine.
 HOST_ARGS="mode=360x250 event_ms=600000"

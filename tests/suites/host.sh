@@ -7,5 +7,5 @@ set -euo pipefail
 cd "$(dirname "$0")/../.."
 
 program=$PWD/build/host/neptune-host-test
-tools/vm/in-root make -s -C tools/host O="${program%/*}" "$program"
+tools/vm/in-root make -s -C tests/host O="${program%/*}" "$program"
 exec tools/vm/in-root "$program" "$@"

@@ -9,8 +9,4 @@
 # shellcheck source=tests/lib.sh
 . "$(dirname "$0")/../lib.sh"
 
-list=igt-tests/devices/2d.testlist
-
-[ -n "$(igt_tests $list)" ] || exit 0
-[ -n "${NEPTUNE_NO_BUILD:-}" ] || tools/vm/build igt-tests || exit
-run_igt build/igt-tests igt-tests/expected.txt $list -- --device 2d
+run_own_igt igt-tests/devices/2d.testlist -- --device 2d

@@ -9,8 +9,4 @@
 # shellcheck source=tests/lib.sh
 . "$(dirname "$0")/../lib.sh"
 
-list=igt-tests/devices/two.testlist
-
-[ -n "$(igt_tests $list)" ] || exit 0
-[ -n "${NEPTUNE_NO_BUILD:-}" ] || tools/vm/build igt-tests || exit
-run_igt build/igt-tests igt-tests/expected.txt $list -- --qemu-args '-device virtio-gpu-pci'
+run_own_igt igt-tests/devices/two.testlist -- --qemu-args '-device virtio-gpu-pci'

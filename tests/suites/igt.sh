@@ -1,10 +1,12 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0-only
-# seconds: 600
+# seconds: 900
 # kernels: debug 6.12 7.3
+# slow: debug-6.12 rt
 #
 # The project's IGT tests on the reference host. Every list in igt-tests/ runs on
-# every kernel, but for debug.testlist (debug only) and slow.testlist (7.3 only).
+# every kernel, but for debug.testlist (debug kernels only) and slow.testlist
+# (7.3 only).
 
 # shellcheck source=tests/lib.sh
 . "$(dirname "$0")/../lib.sh"
@@ -12,12 +14,14 @@
 lists=()
 for list in igt-tests/*.testlist; do
 	case ${list##*/} in
-	debug.testlist) [ "$KERNEL" = debug ] || continue ;;
+	debug.testlist) [[ $KERNEL == debug* ]] || continue ;;
 	slow.testlist) [ "$KERNEL" = 7.3 ] || continue ;;
 	esac
 	lists+=("$list")
 done
 
-[ -n "$(igt_tests "${lists[@]}")" ] || exit 0
-[ -n "${NEPTUNE_NO_BUILD:-}" ] || tools/vm/build igt-tests || exit
-run_igt "${NEPTUNE_IGT_DIR:-build/igt-tests}" igt-tests/expected.txt "${lists[@]}"
+case $KERNEL in
+debug*) GUEST_HAS=sanitizers; export IGT_TEST_TIMEOUT=${IGT_TEST_TIMEOUT:-600} ;;
+rt) GUEST_HAS=preempt-rt ;;
+esac
+run_own_igt "${lists[@]}" -- --timeout 3500

@@ -1,24 +1,42 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0-only
-# seconds: 40
+# seconds: 70
 #
-# neptune-info on the reference host and on a plain device, with each driver and
-# with none.
+# neptune-info on the reference host and on stock QEMU's devices, with each driver
+# and with none. The manual's example runs on QEMU too.
 
 # shellcheck source=tests/lib.sh
 . "$(dirname "$0")/../lib.sh"
 
+OUT=build/neptune-info
+
+# compile NAME SOURCE [OPTION...]
+compile()
+{
+	# shellcheck disable=SC2016
+	tools/vm/in-root sh -c 'cc -Iuapi/drm -o "$@" $(pkg-config --cflags --libs libdrm)' - \
+		"$OUT/$1" "${@:2}"
+}
+
+in_guest()
+{
+	tools/vm/run --cpus 1 --driver none --resolution 320x240 "$@" -- "$0" "$PATTERN"
+}
+
 if [ -z "${NEPTUNE_DEVICE:-}" ]; then
 	tools/vm/build tools/neptune-info tools/trace &&
-		tools/vm/run --cpus 1 --driver none --host-args 'window=128 lenient=1' \
-			-- "$0" "$@" &&
-		tools/vm/run --cpus 1 --driver none --device 2d -- "$0" "$@"
+		compile example Documentation/examples/submit.c &&
+		compile other-capset-7.so tests/packaging/other-capset-7.c -shared -fPIC &&
+		in_guest --host-args 'window=128 lenient=1' &&
+		in_guest --device 2d &&
+		in_guest --device gl &&
+		in_guest --device gl --device-args venus=false --kernel-args novenus
 	exit
 fi
 
 # Outside the checkout, so that any user can run it.
 INFO=/tmp/neptune-info
-install build/neptune-info/neptune-info $INFO
+install $OUT/neptune-info $INFO
 user=()
 
 # exits STATUS [OPTION...]: the output is left in $output.
@@ -53,6 +71,43 @@ lacks()
 {
 	json $((${#1} > 0)) "[.checks[] | select(.result == \"missing\" and .fix).id] as \$ids |
 			     (\$ids | join(\" \")) == \"$1\" and .ready == (\$ids == [])" --check
+}
+
+# opens ROUTES: just these are ready, and --route has the same exit status for each.
+opens()
+{
+	local route
+
+	json $((${#1} == 0)) "[.routes | to_entries[] | select(.value.ready).key] | join(\" \") ==
+			      \"$1\"" --route=any || return
+	for route in neptune dxvk wined3d; do
+		if [[ $1 == *$route* ]]; then
+			json 0 '.ready and all(.checks[]; .result != "missing")' --route=$route
+		else
+			json 1 ".ready == false and .routes.$route.fix" --route=$route
+		fi || return
+	done
+}
+
+# advises ZERO_COPY TILED REGEX
+advises()
+{
+	json 0 ".scanout == {zero_copy: $1, tiled: $2} and (.advice // \"none\" | test(\"$3\"))" \
+		--route=any
+}
+
+# is_not_neptune empty|plain
+is_not_neptune()
+{
+	user=(env "CAPSET_7=$1" "LD_PRELOAD=$OUT/other-capset-7.so")
+	json 0 '.neptune == null and any(.capsets[]; .id == 7 and .name == null)' && lacks capset &&
+		text 1 --check 'capset 7 is another protocol'
+}
+
+# example_runs CAPSET
+example_runs()
+{
+	timeout 60 $OUT/example | grep "on capset $1\."
 }
 
 # as_nobody GROUPS CMD...
@@ -90,29 +145,61 @@ on_reference_host()
 	check "ref: --check names the groups" as_nobody nogroup \
 		text 1 --check 'usermod -aG video' 'usermod -aG render'
 	check "ref: Wine needs the primary node too" as_nobody render lacks primary-node
+	check "ref: Neptune is the only route" opens neptune
+	check "ref: tiled scanout leaves nothing to advise" advises true true '^none$'
+	check "ref: an empty capset 7 is not Neptune" is_not_neptune empty
+	check "ref: nor is one with other contents" is_not_neptune plain
 
 	vmctl bind virtio_gpu || exit
 	check "in-tree: what it can tell" json 0 '.driver == "virtio_gpu" and .features.blob and
 		.neptune.wire_version == 1 and any(.capsets[]; .id == 7) and .limits == null'
 	check "in-tree: --check passes with a note" text 0 --check 'note +driver virtio_gpu'
+	check "in-tree: the advice is this driver" advises false false '^install neptune'
+	modprobe neptune || exit
+	check "in-tree: a late neptune is the initramfs's fault" advises false false initramfs
 }
 
 on_plain_device()
 {
 	vmctl bind neptune || exit
-	check "2d: no 3D, capsets or formats" json 0 '.driver == "neptune" and .neptune == null and
-		(.features["3d"] | not) and .capsets == [] and .formats == [] and .window.size == 0'
+	check "2d: no 3D, capsets or tiles" json 0 '.driver == "neptune" and .neptune == null and
+		(.features["3d"] | not) and .capsets == [] and .window.size == 0 and
+		(.formats | length == 4)'
 	check "2d: --check lists what is missing" lacks '3d blob context-init window capset'
 	check "2d: --check names QEMU's options" \
 		text 1 --check 'virtio-gpu-gl-pci' 'blob=true' 'hostmem=' 'neptune=true'
-	check "bad options" eval 'exits 2 --nonsense && exits 2 extra'
+	check "2d: no route" opens ''
+	check "2d: the advice is stock QEMU's GL device" text 1 --check 'Next: start QEMU.*venus=true'
+	check "bad options" eval 'exits 2 --nonsense && exits 2 extra && exits 2 --route=d3d'
 
 	echo 1 >"$(realpath /sys/bus/virtio/drivers/neptune/virtio*/..)/remove"
 	check "no device" lacks device
 }
 
-if [ "$NEPTUNE_DEVICE" = ref ]; then
-	on_reference_host
-else
-	on_plain_device
-fi
+with_venus()
+{
+	vmctl bind neptune || exit
+	check "gl: --check still answers for Neptune" lacks capset
+	check "gl: DXVK and wined3d are open" opens 'dxvk wined3d'
+	check "gl: the text says so" text 1 --check 'Venus can use' 'virgl can use' 'has a route'
+	check "gl: the advice is tiling" advises true false 'make qemu'
+	check "gl: the example runs on Venus" example_runs 4
+
+	rmmod neptune && vmctl bind neptune scanout_linear=0 || exit
+	check "gl: without LINEAR, it is zero-copy scanout" advises false false scanout_linear=0
+}
+
+without_venus()
+{
+	vmctl bind neptune || exit
+	check "virgl: only wined3d is open" opens wined3d
+	check "virgl: the advice is Venus" advises false false venus=true
+	check "virgl: the example runs" example_runs 2
+}
+
+case $NEPTUNE_DEVICE:$(</proc/cmdline) in
+ref:*) on_reference_host ;;
+2d:*) on_plain_device ;;
+*novenus*) without_venus ;;
+*) with_venus ;;
+esac

@@ -2,6 +2,7 @@
 # SPDX-License-Identifier: GPL-2.0-only
 # seconds: 40
 # kernels: debug
+# slow: debug-6.12
 #
 # The module's KUnit tests.
 
@@ -9,7 +10,8 @@
 . "$(dirname "$0")/../lib.sh"
 
 [ -n "${NEPTUNE_DEVICE:-}" ] ||
-	exec tools/vm/run --kernel debug --kernel-args kmemleak=off --device 2d -- "$0" "$@"
+	exec tools/vm/run --kernel "${KERNEL:-debug}" --kernel-args kmemleak=off --device 2d \
+		-- "$0" "$@"
 
 modprobe neptune_kunit || exit
 # A suite's cases are indented once; their parameters, indented twice, are not counted.

@@ -1,6 +1,6 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0-only
-# seconds: 160
+# seconds: 250
 #
 # Style, warnings and static checks.
 
@@ -20,9 +20,10 @@ sources()
 	find . \( -name build -o -name .git \) -prune -o -type f \( "$@" \) -printf '%P\n' | sort
 }
 
+# The code for QEMU and Mesa is in their styles. patched-style checks QEMU's.
 c_files()
 {
-	sources -name '*.[ch]' ! -name '*.mod.c'
+	sources -name '*.[ch]' ! -name '*.mod.c' ! -path '*integrations/*'
 }
 
 shell_scripts()
@@ -97,13 +98,28 @@ sparse()
 	[ "${PIPESTATUS[0]}" = 0 ] && grep -q "CHECK .*$MODULE" "$scratch/sparse.log"
 }
 
+# layers_refuse FILE HEADER: in a copy of the tree, that include must be an error.
+layers_refuse()
+{
+	local copy
+
+	copy=$(mktemp -d -p "$scratch")
+	cp -r --parents drivers tests/host igt-tests/lib "$copy"
+	echo "#include \"$2\"" >>"$copy/$MODULE/$1"
+	! tools/lint/layers "$copy"
+}
+
+check "includes point one way" tools/lint/layers
+check "an upward include is found" layers_refuse transport/neptune_bounce.c exec/neptune_budget.h
+check "an include circle is found" layers_refuse transport/neptune_kick.c transport/neptune_queue.h
+check "a private include is found" layers_refuse exec/neptune_submit.c exec/neptune_sched_internal.h
 for kernel in "${STOCK_KERNELS[@]}"; do
 	check "module builds with W=1 on $kernel" without_warnings plain_make "$kernel" W=1
 	check "compile_commands.json works on $kernel" compile_commands "$kernel"
 done
 check "sparse finds a planted bug" sparse_finds_planted_bug
 check sparse without_warnings sparse
-for makefile in igt-tests/Makefile tools/*/Makefile; do
+for makefile in igt-tests/Makefile {tests,tools}/*/Makefile; do
 	check "${makefile%/*} builds without warnings" \
 		without_warnings tools/vm/build "${makefile%/*}"
 done

@@ -1,8 +1,9 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0-only
-# seconds: 20
+# seconds: 35
 #
-# The Debian package and a staged install. "make check-install" installs for real.
+# The Debian package, staged installs, and installs that must fail. "make
+# check-install" installs for real.
 
 # shellcheck source=tests/lib.sh
 . "$(dirname "$0")/../lib.sh"
@@ -44,7 +45,27 @@ staged_install_is_undone()
 		make -s uninstall && ! find "$DESTDIR" ! -type d | grep .
 }
 
+# stages_for DISTRO FILE...: of the distributions' own files, it gets just these.
+stages_for()
+{
+	export DESTDIR=$scratch/$1 NEPTUNE_DISTRO=$1
+
+	make -s install && diff <(printf '%s\n' "${@:2}") \
+		<(find "$DESTDIR" -type f -printf '%P\n' | grep -oE 'kernel/postinst|dracut|mkinitcpio' |
+		  sort -u)
+}
+
+spec_has_version()
+{
+	grep -E "^Version: +$(dpkg-deb -f "$package" Version)$" tools/packaging/neptune-dkms.spec
+}
+
 check "lintian is content" lintian --allow-root --display-info --fail-on error,warning,info "$package"
 check "the package's header compiles" header_compiles
 check "the package has the module's source" has_whole_source
 check "uninstall removes what a staged install copied" staged_install_is_undone
+check "Debian gets the kernel hook" stages_for debian dracut kernel/postinst
+check "Fedora gets none" stages_for fedora dracut
+check "Arch gets a setting for mkinitcpio" stages_for arch dracut mkinitcpio
+check "the RPM spec has the driver's version" spec_has_version
+tests/packaging/refusals "$PATTERN"

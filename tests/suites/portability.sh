@@ -1,6 +1,7 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0-only
-# seconds: 80
+# seconds: 140
+# ci: -
 #
 # The module builds for arm64 and for Linux 7.2, and refuses a kernel that is too
 # old. "make check-arm64" and "make check-intree" go further.

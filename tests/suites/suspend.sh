@@ -1,7 +1,7 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0-only
-# seconds: 90
-# kernels: 7.3
+# seconds: 140
+# ci: 7.3
 # slow: 6.12
 #
 # Real S3 and hibernation, on QEMU's 2D device and on the reference host, and a

@@ -9,11 +9,11 @@
 . "$(dirname "$0")/../lib.sh"
 
 if [ -z "${NEPTUNE_DEVICE:-}" ]; then
-	tools/vm/build tools/clients tools/trace && exec tools/vm/run -- "$0" "$@"
+	tools/vm/build tests/clients tools/trace && exec tools/vm/run -- "$0" "$@"
 	exit 1
 fi
-# shellcheck source=tools/clients/guest/session.sh
-. tools/clients/guest/session.sh
+# shellcheck source=tests/clients/guest/session.sh
+. tests/clients/guest/session.sh
 
 TRACING=/sys/kernel/tracing
 TRACE=build/trace/frame.trace

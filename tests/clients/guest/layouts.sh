@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0-only
 # shellcheck shell=bash disable=SC2034,SC2154
 #
-# Drives tools/clients/compositor on the reference host. Needs session.sh.
+# Drives tests/clients/compositor on the reference host. Needs session.sh.
 
 LINEAR=0x0000000000000000
 # The host's default list, best first.

@@ -2,7 +2,7 @@
 /*
  * usage: show-buffer udmabuf|cursor
  *
- * Shows the test card from a udmabuf, or as a cursor that GBM allocated, until it
+ * Shows the test card from a udmabuf, or as the largest cursor, from GBM, until it
  * is killed. Each SIGUSR1 moves the card in the buffer left by a pixel.
  */
 #include <fcntl.h>
@@ -15,13 +15,13 @@
 #include <sys/mman.h>
 #include <sys/param.h>
 #include <unistd.h>
+#include <xf86drm.h>
 
 #include "must.h"
 #include "output.h"
 #include "scene.h"
 
 #define NODE		"/dev/dri/card0"
-#define CURSOR_SIDE	64
 #define OPAQUE		0xff000000
 
 static sigset_t next_signal;
@@ -84,16 +84,17 @@ static void show_cursor(const struct output *output)
 {
 	struct gbm_device *gbm = gbm_create_device(output->fd);
 	struct gbm_bo *bo;
+	uint64_t side;
 
 	EXPECT(gbm);
+	MUST(drmGetCap(output->fd, DRM_CAP_CURSOR_WIDTH, &side));
 	bo = create_card(gbm, output->mode.hdisplay, output->mode.vdisplay, GBM_FORMAT_XRGB8888,
 			 GBM_BO_USE_SCANOUT, 0);
 	output_show(output, MUST(gbm_bo_get_fd(bo)), gbm_bo_get_stride(bo));
 	for (int shift = 0;; shift++) {
-		bo = create_card(gbm, CURSOR_SIDE, CURSOR_SIDE, GBM_FORMAT_ARGB8888,
-				 GBM_BO_USE_CURSOR, shift);
+		bo = create_card(gbm, side, side, GBM_FORMAT_ARGB8888, GBM_BO_USE_CURSOR, shift);
 		MUST(drmModeSetCursor(output->fd, output->crtc, gbm_bo_get_handle(bo).u32,
-				      CURSOR_SIDE, CURSOR_SIDE));
+				      side, side));
 		await_next(shift);
 	}
 }

@@ -4,12 +4,12 @@
 # What the suites tests/suites/clients-*.sh share. Each runs itself in a guest.
 
 # shellcheck source=tests/lib.sh
-. "$(dirname "${BASH_SOURCE[0]}")/../../../tests/lib.sh"
-# shellcheck source=tools/clients/guest/session.sh
-. tools/clients/guest/session.sh
+. "$(dirname "${BASH_SOURCE[0]}")/../../lib.sh"
+# shellcheck source=tests/clients/guest/session.sh
+. tests/clients/guest/session.sh
 
 # shellcheck disable=SC2034
-SMALL_SCREEN=320x240
+SMALL_SCREEN=320x240 KMSCUBE_BACKGROUND=808080 VKCUBE_BACKGROUND=333333
 
 in_guest()
 {
@@ -20,7 +20,7 @@ in_guest()
 # shows how the in-tree driver fares.
 run_in_guest()
 {
-	tools/vm/build tools/clients &&
+	tools/vm/build tests/clients &&
 		tools/vm/run --kernel "${KERNEL:-7.3}" --driver "${NEPTUNE_DRIVER:-neptune}" \
 			--timeout 1800 "$@" -- "tests/suites/${0##*/}" "$PATTERN"
 }
@@ -50,16 +50,29 @@ wallpaper()
 	echo "$LOGS/$1.png"
 }
 
+# shows_another SCENE: like shows, but not the picture that was seen last.
+shows_another()
+{
+	shows "$1" && ! cmp -s $LOGS/screen.ppm $LOGS/earlier.ppm
+}
+
+# cube_turns NAME BACKGROUND
+cube_turns()
+{
+	await "$1" shows "cube:$2" && cp $LOGS/screen.ppm $LOGS/earlier.ppm &&
+		await "$1" shows_another "cube:$2"
+}
+
 # kms_query FILTER: apply a jq filter to what drm_info says of the device.
 kms_query()
 {
 	drm_info -j /dev/dri/card0 | jq -e ".[] | $1"
 }
 
-advertises_no_modifiers()
+advertises_only_linear()
 {
-	kms_query '.driver.caps.ADDFB2_MODIFIERS == 0 and (.planes | length > 0) and
-		all(.planes[]; .properties | has("IN_FORMATS") | not)'
+	kms_query '.driver.caps.ADDFB2_MODIFIERS == 1 and (.planes | length > 0) and
+		all(.planes[]; [.properties.IN_FORMATS.data[].modifier] == [0])'
 }
 
 # In the tests below, each picture differs from those shown before it.
@@ -87,8 +100,31 @@ weston_shows_wallpaper()
 	END
 	start weston weston --backend=drm --renderer="$1" --continue-without-input \
 		--idle-time=0 --config=$LOGS/weston.ini
-	await weston shows card:20 && logged weston "$2" &&
-		logged weston 'DRM: does not support GBM modifiers'
+	await weston shows card:20 && logged weston "$2" || return
+	[ "$(vmctl driver)" != neptune ] || logged weston 'DRM: supports GBM modifiers'
+}
+
+# pixel_is X Y RRGGBB
+pixel_is()
+{
+	[ "$(vmctl pixel "$1" "$2")" = "$3" ]
+}
+
+is_warm_white()
+{
+	local pixel
+
+	pixel=$(vmctl pixel 100 100) && echo "$pixel" &&
+		((0x${pixel:0:2} > 0x${pixel:2:2} + 32 && 0x${pixel:2:2} > 0x${pixel:4:2} + 32))
+}
+
+# Day and night are both at 3000 K.
+wlsunset_warms_the_picture()
+{
+	start_sway "xwayland disable" "output * bg #ffffff solid_color" &&
+		await sway pixel_is 100 100 ffffff || return
+	start wlsunset wlsunset -t 3000 -T 3001 -S 06:00 -s 18:00
+	await wlsunset is_warm_white && stop wlsunset && await sway pixel_is 100 100 ffffff
 }
 
 # buffer_follows KIND TEST: TEST sees the card, before and after it is redrawn.

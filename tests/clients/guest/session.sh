@@ -11,15 +11,15 @@ SILENCE=$LOGS/silence
 PATIENCE=240
 
 declare -A running=()
+# What runs a command in the root that has the compositor.
+inside=()
 
 open_session()
 {
 	mkdir -p $LOGS
 	[ -p $SILENCE ] || mkfifo $SILENCE
 	export LIBSEAT_BACKEND=seatd WLR_LIBINPUT_NO_DEVICES=1 MESA_SHADER_CACHE_DISABLE=true
-	export VK_DRIVER_FILES=/usr/share/vulkan/icd.d/virtio_icd.json
-	# The rig's host cannot export a dma-buf, so Vulkan presents by copying.
-	export MESA_VK_WSI_DEBUG=sw
+	export VK_DRIVER_FILES=${VK_DRIVER_FILES:-/usr/share/vulkan/icd.d/virtio_icd.json}
 	SEATD_VTBOUND=0 start seatd seatd
 	await seatd test -S /run/seatd.sock
 }
@@ -112,7 +112,7 @@ start_sway()
 	printf '%s\n' "default_border none" "swaynag_command -" "$@" \
 		"exec export -p | grep -E ' (WAYLAND_DISPLAY|DISPLAY|SWAYSOCK)=' >$found" \
 		>$LOGS/sway.config
-	start sway sway --debug --config $LOGS/sway.config
+	start sway "${inside[@]}" sway --debug --config $LOGS/sway.config
 	await sway test -s $found || return
 	# shellcheck disable=SC1090
 	. $found
@@ -123,10 +123,10 @@ start_sway_with_x11()
 	start_sway "swaybg_command -" "xwayland force"
 }
 
-# Start Wine's desktop in that sway, for programs that tools/clients/wine runs.
+# Start Wine's desktop in that sway, for programs that tests/clients/wine runs.
 start_wine()
 {
-	start desktop tools/clients/wine wined3d $BIN/keep-desktop.exe
+	start desktop tests/clients/wine wined3d $BIN/keep-desktop.exe
 	await desktop logged desktop ^desktop: >/dev/null
 }
 

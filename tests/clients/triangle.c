@@ -28,7 +28,7 @@ static const char usage[] =
 	"  --size WxH             of the window; default: the whole screen\n"
 	"  --frames N             stop after N frames; default: never\n"
 	"  --check                read each frame back and compare it with what is expected\n"
-	"  --hold                 go on showing the last frame\n"
+	"  --hold                 go on showing the last frame, and count how often\n"
 	"  --fps SECONDS          draw for that long, unthrottled, and print the rate; then\n"
 	"                         again with a readback in each frame, and with a query\n";
 
@@ -352,9 +352,11 @@ static void animate(struct renderer *r, const struct options *options)
 	printf("%s: %d frames\n", options->check ? "checked" : "drawn", options->frames);
 	fflush(stdout);
 
-	while (options->hold) {
+	for (int held = 1; options->hold; held++) {
 		draw(r, options->frames - 1);
 		present(r, true);
+		printf("held: %d\n", held);
+		fflush(stdout);
 		Sleep(HOLD_PERIOD_MS);
 	}
 }

@@ -1,0 +1,42 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0-only
+# seconds: 40
+# qemu: 7.3
+#
+# Tiled and compressed layouts reach a viewer on the patched QEMU's D-Bus display.
+# The GPU is tests/qemu/pretend-gpu.c, so nothing decodes their pixels.
+
+# shellcheck source=tests/qemu/suite.sh
+. "$(dirname "$0")/../qemu/suite.sh"
+
+SEEN=$TOOLS/listener.log
+TWO_PLANES=0x100000000000006
+COMPRESSED=0x800000000000041
+TILED=0x100000000000009
+
+if ! in_guest; then
+	rm -f $TOOLS/hold
+	run_with_viewer $SEEN
+	exit
+fi
+
+viewer_shows()
+{
+	[ "$(tail -n1 $SEEN)" = "$(<"$LOGS/image")" ]
+}
+
+# arrives REGEX MODIFIER...: the viewer gets what the driver allocates, which matches.
+arrives()
+{
+	start image $TOOLS/show-layout "${@:2}"
+	await image logged image "$1" && await image viewer_shows
+}
+
+PATIENCE=30; open_session || exit
+client_check "dbus: a tiled image arrives" arrives " $TILED [^,]*,[^,]*$" $TILED
+client_check "dbus: a compressed image arrives" arrives " $COMPRESSED [^,]*,[^,]*$" $COMPRESSED
+client_check "dbus: an image of two planes arrives" arrives " $TWO_PLANES .*,.*," $TWO_PLANES
+client_check "dbus: the GPU's ranking decides" arrives " $COMPRESSED " 0 $TILED $COMPRESSED
+take_device || exit
+mapfile -t cases < <($TOOLS/wire --list)
+check_wire dbus "${cases[@]}" held-flush held-present reset-while-held

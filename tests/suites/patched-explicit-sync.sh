@@ -1,0 +1,60 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0-only
+# seconds: 120
+# qemu: 7.3
+#
+# The suite zero-copy, in a sway that takes explicit fences from Xwayland. That sets
+# points only for a client that does, which the stock Venus cannot.
+
+# shellcheck source=tests/desktops/suite.sh
+. "$(dirname "$0")/../desktops/suite.sh"
+# shellcheck source=tests/clients/guest/zero-copy.sh
+. tests/clients/guest/zero-copy.sh
+
+RELEASES=(sway)
+FRAMES=3
+PROTOCOL=$LOGS/protocol
+
+if ! in_guest; then
+	tests/clients/wine prepare &&
+		boot gl --qemu patched --mesa patched --resolution "$SMALL_SCREEN"
+	exit
+fi
+
+start_logged_sway()
+{
+	inside=(chroot "$ROOTS/sway/root" env "WLR_XWAYLAND=$LOGS/Xwayland")
+	printf '#!/bin/sh\nWAYLAND_DEBUG=client exec Xwayland "$@" 2>>%s\n' "$PROTOCOL" \
+		>"$LOGS/Xwayland"
+	chmod +x "$LOGS/Xwayland"
+	start_sway_with_x11
+}
+
+# Each buffer that Xwayland attaches must have both points by the next commit.
+frames_have_points()
+{
+	awk -v least=$TRACED_FRAMES '
+	/wl_surface#[0-9]+\.attach\(wl_buffer/ { attached = 1 }
+	/\.set_acquire_point\(/ { acquire = 1 }
+	/\.set_release_point\(/ { release = 1 }
+	/wl_surface#[0-9]+\.commit\(/ {
+		frames += attached
+		explicit += attached && acquire && release
+		attached = acquire = release = 0
+	}
+	END {
+		print explicit + 0 " of " frames + 0 " frames had an acquire and a release point"
+		exit explicit != frames || frames < least
+	}' "$PROTOCOL"
+}
+
+triangle_is_direct()
+{
+	VN_EXPLICIT_SYNC=1 start triangle \
+		tests/clients/wine dxvk "$BIN/triangle.exe" --frames $FRAMES --hold
+	await triangle shows triangle:$((FRAMES - 1)) && : >"$PROTOCOL" &&
+		triangle_is_scanned_out $((FRAMES - 1)) && frames_have_points
+}
+
+open_session && mount_roots && trace_buffers && start_logged_sway && start_wine || exit
+client_check "explicit sync: DXVK's buffers are scanned out" triangle_is_direct
