@@ -3,7 +3,7 @@
  * virtio-gpu has no vertical blank, so a timer paces flips. Its ticks are worked out
  * from the time, whether it runs or not, so it can stop whenever nobody needs it.
  *
- * They come at the mode's rate, unless the host reports a display of nbehind that
+ * They come at the mode's rate, unless the host reports a display of nearly that
  * rate: they then take its period, and are drawn towards its refreshes. Only ticks
  * that are still to come ever move.
  */
