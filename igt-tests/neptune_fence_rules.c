@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include <sched.h>
-
+#include "cpu.h"
 #include "workload.h"
 
 IGT_TEST_DESCRIPTION("Fences signal whatever locks the rest of the kernel holds.");
@@ -8,15 +7,6 @@ IGT_TEST_DESCRIPTION("Fences signal whatever locks the rest of the kernel holds.
 #define EXPORT_MS	4000
 /* Far more than the test's patience. A signal ends it. */
 #define HOLD_MS		(10 * PATIENCE_MS)
-
-static void pin_to_cpu(int cpu)
-{
-	cpu_set_t set;
-
-	CPU_ZERO(&set);
-	CPU_SET(cpu, &set);
-	igt_assert_eq(sched_setaffinity(0, sizeof(set), &set), 0);
-}
 
 /* An idle buffer exports the stub fence, whose lock Linux 6.12 takes with interrupts on. */
 static void test_export_idle(void)

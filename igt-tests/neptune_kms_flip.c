@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <poll.h>
 
+#include "cpu.h"
 #include "kms.h"
 
 IGT_TEST_DESCRIPTION("Vblanks, the fences and events of flips, CRCs and the panic screen.");
@@ -87,6 +88,22 @@ static void test_flip_per_vblank(void)
 		igt_assert_lt(last.sequence, flip.sequence);
 		last = flip;
 	}
+}
+
+/* KWin names its unused planes in each commit, and stops drawing if one gets EBUSY. */
+static void test_commit_at_event(void)
+{
+	struct scene scene = scene_create(IMAGE_HOST_BLOB, DEFAULT_HZ);
+
+	preempt_workers();
+	/* The event of a CRTC that goes off comes from the commit's worker, with no wait. */
+	for (int i = 0; i < 10; i++) {
+		kms_set(scene.kms, scene.head->crtc, "ACTIVE", i % 2);
+		kms_set(scene.kms, scene.head->cursor, "FB_ID", 0);
+		kms_commit_flip(scene.kms, DRM_MODE_ATOMIC_ALLOW_MODESET);
+		kms_wait_flip(scene.kms);
+	}
+	assert_shows(scene.head, OLD);
 }
 
 /* The flip to NEW has been accepted, and vblanks pass, but it does not happen. */
@@ -379,6 +396,10 @@ int igt_main()
 	igt_describe("No two flips complete in one vblank.");
 	neptune_subtest("flip-per-vblank")
 		test_flip_per_vblank();
+
+	igt_describe("Once a commit's event has come, the next is taken, with unused planes too.");
+	neptune_subtest("commit-at-event")
+		test_commit_at_event();
 
 	igt_describe("A non-blocking commit returns at once, and flips after its IN_FENCE_FD.");
 	neptune_subtest("in-fence")

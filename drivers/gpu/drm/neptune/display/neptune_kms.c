@@ -55,6 +55,14 @@ static void neptune_kms_commit_tail(struct neptune_commit *commit)
 	for_each_new_plane_in_state(commit, plane, state, i)
 		neptune_primary_convert(plane, commit);
 
+	/*
+	 * A flip's event can go out before hw_done, and userspace then commits again.
+	 * Planes and connectors that have no CRTC must not give that commit EBUSY. It
+	 * still runs after this one, since it waits for hw_done too.
+	 */
+	if (commit->fake_commit)
+		complete_all(&commit->fake_commit->flip_done);
+
 	/* The commit's out-fences wait for all of this. */
 	cookie = dma_fence_begin_signalling();
 
