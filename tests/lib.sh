@@ -18,7 +18,7 @@ check()
 {
 	wanted "$1" || return 0
 	# A last line without an end would hide the result, so "$a" ends it.
-	# shellcheck disable=SC1003
+	# shellcheck disable=SC1003,SC2016
 	"${@:2}" 2>&1 | stdbuf -oL sed -e 's/^/# /' -e '$a\'
 	if [ "${PIPESTATUS[0]}" = 0 ]; then
 		echo "ok $1"
