@@ -239,7 +239,7 @@ static void test_query_invalid(int fd)
 		.pointer = to_user_pointer(&answer),
 	};
 
-	assert_ioctl_with(fd, QUERY, args, .type = DRM_NEPTUNE_QUERY_FORMATS + 1, EINVAL);
+	assert_ioctl_with(fd, QUERY, args, .type = DRM_NEPTUNE_QUERY_HOST + 1, EINVAL);
 	assert_ioctl_with(fd, QUERY, args, .type = UINT32_MAX, EINVAL);
 	for (args.type = 0; args.type <= DRM_NEPTUNE_QUERY_FORMATS; args.type++)
 		assert_ioctl_with(fd, QUERY, args, .pointer = BAD_POINTER, EFAULT);

@@ -6,6 +6,7 @@
 #include "settings.h"
 
 #define EDID_BLOCK		128
+#define EDID_MAKER		8
 #define EDID_STANDARD_TIMINGS	38
 #define EDID_DESCRIPTORS	54
 #define EDID_DESCRIPTOR_BYTES	18
@@ -120,6 +121,7 @@ static void make_edid(u8 *edid, u32 index)
 		0x21, 0x08, 0x00,				/* 640, 800 and 1024 at 60 Hz */
 		0xd1, 0xc0, 0x81, 0xc0,				/* 1920x1080, 1280x720 */
 	};
+	static const u8 qemu_id[] = { 0x49, 0x14, 0x34, 0x12 };	/* RHT, product 0x1234 */
 	static const char name[13] = "Neptune test\n";
 	struct monitor monitor = monitor_at(index);
 	u8 *descriptor = edid + EDID_DESCRIPTORS;
@@ -127,6 +129,8 @@ static void make_edid(u8 *edid, u32 index)
 	/* An unused standard timing is two ones. */
 	memset(edid + EDID_STANDARD_TIMINGS, 1, EDID_DESCRIPTORS - EDID_STANDARD_TIMINGS);
 	memcpy(edid, start, sizeof(start));
+	if (!bound.unknown)
+		memcpy(edid + EDID_MAKER, qemu_id, sizeof(qemu_id));
 	edid[12] = index + 1;
 	for (int i = 0; i < 4; i++)
 		descriptor[i * EDID_DESCRIPTOR_BYTES + 3] = EDID_TAG_DUMMY;

@@ -139,7 +139,7 @@ static bool parse_profile(char *text)
 	/* Both programs are built on this library. */
 	static const char * const rutabaga[] = {
 		"extension=off", "virgl=1", "cross_domain=1", "ringless=virgl", "fence_ids=rising",
-		NULL
+		"identity=unknown", NULL
 	};
 	static const char * const crosvm[] = {
 		"features=virgl,edid,uuid,blob,context_init,event_idx", "queue=512",
@@ -158,6 +158,7 @@ static bool parse_profile(char *text)
 }
 
 static const struct setting table[] = {
+	{ "identity", "qemu", &settings.unknown, .words = "qemu|unknown" },
 	{ "garbage", "0", &settings.garbage, .max = 1 },
 	{ "lenient", "0", &settings.lenient, .max = 1 },
 	{ "seed", "1", &settings.seed, .max = UINT64_MAX },

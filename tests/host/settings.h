@@ -51,7 +51,7 @@ struct settings {
 	u64 garbage, lenient, seed, event_ms, poll_ms, pace, display_mhz, watch, eager, layout;
 	u64 remap, page, ringless, fence_ids, bgr_2d, blob_scanout, readback, cursor_queue, reset;
 	u64 scanouts, width, height, extension, alignment, edid, refresh, virgl, cross_domain;
-	u64 num_scanouts, num_capsets, capset_id, capset_size;
+	u64 unknown, num_scanouts, num_capsets, capset_id, capset_size;
 	u64 window_mib, features, queue_size;
 	u64 modifiers[MAX_MODIFIERS];
 	struct virtio_neptune_format pairs[MAX_EXTRA_PAIRS];

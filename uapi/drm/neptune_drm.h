@@ -128,6 +128,9 @@ enum drm_neptune_query {
 	 * without DRM_NEPTUNE_FEATURE_MODIFIERS.
 	 */
 	DRM_NEPTUNE_QUERY_FORMATS = 4,
+
+	/** @DRM_NEPTUNE_QUERY_HOST: An array of &struct drm_neptune_trait. */
+	DRM_NEPTUNE_QUERY_HOST = 5,
 };
 
 /**
@@ -195,6 +198,37 @@ struct drm_neptune_device {
 
 	/** @resets: How often the host has lost its state since the driver bound. */
 	__u32 resets;
+};
+
+/**
+ * enum drm_neptune_source - How the driver has learnt that the host has a trait
+ */
+enum drm_neptune_source {
+	/** @DRM_NEPTUNE_SOURCE_NONE: The host lacks it, or is not known to have it. */
+	DRM_NEPTUNE_SOURCE_NONE = 0,
+
+	/** @DRM_NEPTUNE_SOURCE_ANNOUNCED: The host says so, in a feature or a capset. */
+	DRM_NEPTUNE_SOURCE_ANNOUNCED = 1,
+
+	/** @DRM_NEPTUNE_SOURCE_RECOGNISED: The host is a program that is known to have it. */
+	DRM_NEPTUNE_SOURCE_RECOGNISED = 2,
+
+	/** @DRM_NEPTUNE_SOURCE_PROBED: The driver has seen it. */
+	DRM_NEPTUNE_SOURCE_PROBED = 3,
+};
+
+/**
+ * struct drm_neptune_trait - Element of the answer to DRM_NEPTUNE_QUERY_HOST
+ *
+ * An ability or a quirk of the host. Traits are for reports that people read: they
+ * come and go between releases, so a program must not depend on one.
+ */
+struct drm_neptune_trait {
+	/** @name: Its name, padded with zeros. */
+	char name[28];
+
+	/** @source: One of &enum drm_neptune_source. */
+	__u32 source;
 };
 
 /**

@@ -7,6 +7,7 @@ neptune-y := \
 	neptune_execbuffer.o \
 	neptune_file.o \
 	neptune_gem.o \
+	neptune_host.o \
 	neptune_ioctl.o \
 	neptune_query.o \
 	neptune_reset.o \

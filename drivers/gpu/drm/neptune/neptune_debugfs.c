@@ -14,6 +14,7 @@
 #include "memory/neptune_window.h"
 #include "transport/neptune_queue.h"
 #include "neptune_dump.h"
+#include "neptune_host.h"
 #include "neptune_reset.h"
 #include "neptune_watchdog.h"
 
@@ -55,6 +56,15 @@ static int neptune_show_counters(struct seq_file *m, void *data)
 	seq_printf(m, "timers %u\n", delayed_work_pending(&ndev->watchdog->work) +
 		   neptune_queue_count_timers(ndev->control) + neptune_window_timer_armed(ndev) +
 		   neptune_kms_count_timers(ndev));
+
+	return 0;
+}
+
+static int neptune_show_host(struct seq_file *m, void *data)
+{
+	struct drm_printer p = drm_seq_file_printer(m);
+
+	neptune_host_print(neptune_seq_device(m), &p);
 
 	return 0;
 }
@@ -123,6 +133,7 @@ DEFINE_DEBUGFS_ATTRIBUTE(neptune_fence_id_fops, neptune_fence_id_get, neptune_fe
 
 static const struct drm_info_list neptune_debugfs_files[] = {
 	{ .name = "counters", .show = neptune_show_counters },
+	{ .name = "host", .show = neptune_show_host },
 	{ .name = "rings", .show = neptune_show_rings },
 	{ .name = "window", .show = neptune_show_window },
 };

@@ -30,6 +30,7 @@
 #include "neptune_dump.h"
 #include "neptune_file.h"
 #include "neptune_gem.h"
+#include "neptune_host.h"
 #include "neptune_ioctl.h"
 #include "neptune_reset.h"
 #include "neptune_virtgpu.h"
@@ -125,13 +126,7 @@ static void neptune_read_config(struct neptune_device *ndev)
 	struct virtio_device *vdev = ndev->vdev;
 	u32 value;
 
-	/* Command streams are in the guest's byte order, and hosts take them as little-endian. */
-	ndev->has_3d = virtio_has_feature(vdev, VIRTIO_GPU_F_VIRGL) &&
-		       !IS_ENABLED(CONFIG_CPU_BIG_ENDIAN);
-	ndev->has_context_init = virtio_has_feature(vdev, VIRTIO_GPU_F_CONTEXT_INIT);
-	ndev->has_blob = virtio_has_feature(vdev, VIRTIO_GPU_F_RESOURCE_BLOB);
-	ndev->has_uuid = virtio_has_feature(vdev, VIRTIO_GPU_F_RESOURCE_UUID);
-	ndev->has_edid = virtio_has_feature(vdev, VIRTIO_GPU_F_EDID);
+	neptune_host_read_features(ndev);
 	ndev->uses_dma_api = !virtio_has_dma_quirk(vdev);
 
 	virtio_cread_le(vdev, struct virtio_gpu_config, num_scanouts, &value);
@@ -288,7 +283,11 @@ static int neptune_host_init(struct neptune_device *ndev)
 	if (ret)
 		return ret;
 
-	ndev->control->kicker.prompt_fences = ndev->formats->flags & VIRTIO_NEPTUNE_F_PROMPT_FENCES;
+	ret = neptune_host_identify(ndev);
+	if (ret)
+		return ret;
+
+	ndev->control->kicker.prompt_fences = ndev->host.prompt_fences;
 
 	return neptune_kms_init(ndev);
 }

@@ -167,7 +167,7 @@ int neptune_virtgpu_execbuffer(struct drm_device *drm, void *data, struct drm_fi
 	int ring = NEPTUNE_RINGLESS;
 	int ret;
 
-	if (!to_neptune(drm)->has_3d)
+	if (!to_neptune(drm)->host.has_3d)
 		return neptune_refuse(drm, ENOSYS, "the host has no 3D\n");
 	if (args->flags & ~VIRTGPU_EXECBUF_FLAGS)
 		return neptune_refuse(drm, EINVAL, "unknown flags in %#x\n", args->flags);
@@ -262,7 +262,7 @@ static int neptune_transfer(struct drm_file *file, u32 handle,
 	struct neptune_bo *bo __free(neptune_bo) = neptune_bo_lookup(file, handle);
 	struct neptune_context *ctx = neptune_file_context(file);
 	struct drm_device *drm = file->minor->dev;
-	bool has_3d = to_neptune(drm)->has_3d;
+	bool has_3d = to_neptune(drm)->host.has_3d;
 	int ret;
 
 	if (!bo)
@@ -319,7 +319,7 @@ int neptune_virtgpu_transfer_from_host(struct drm_device *drm, void *data, struc
 {
 	struct drm_virtgpu_3d_transfer_from_host *args = data;
 
-	if (!to_neptune(drm)->has_3d)
+	if (!to_neptune(drm)->host.has_3d)
 		return neptune_refuse(drm, ENOSYS, "the host has no 3D\n");
 
 	return neptune_transfer(file, args->bo_handle, NEPTUNE_TRANSFER(args, false));

@@ -92,7 +92,7 @@ int neptune_dumb_create(struct drm_file *file, struct drm_device *drm,
 	 * A host that renders cannot show guest blobs, so it gets a copy. The format
 	 * is a guess: a framebuffer that differs brings a resource of its own.
 	 */
-	if (ndev->has_blob && !ndev->has_3d)
+	if (ndev->host.has_blob && !ndev->host.has_3d)
 		neptune_guest_blob_desc(&bo_args.desc, bo_args.size);
 	else if (args->bpp == 32)
 		neptune_2d_desc(&bo_args.desc, VIRTIO_GPU_FORMAT_B8G8R8X8_UNORM, args->width,

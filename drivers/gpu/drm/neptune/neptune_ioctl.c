@@ -45,7 +45,7 @@ int neptune_ioctl_ctx_create(struct drm_device *drm, void *data, struct drm_file
 		return neptune_refuse(drm, EINVAL, "a context needs a ring\n");
 	if (args->num_rings > NEPTUNE_MAX_RINGS)
 		return neptune_refuse(drm, E2BIG, "too many rings\n");
-	if (!ndev->has_3d || !ndev->has_context_init)
+	if (!ndev->host.has_3d || !ndev->host.has_context_init)
 		return neptune_refuse(drm, EOPNOTSUPP, "the host has no contexts with a capset\n");
 	if (!neptune_capset_find(ndev, args->capset))
 		return neptune_refuse(drm, EINVAL, "the host has no capset %u\n", args->capset);
@@ -85,13 +85,14 @@ static int neptune_bo_create_describe(struct neptune_context *ctx,
 		return neptune_refuse(drm, EINVAL, "unknown flags in %#x\n", args->flags);
 	if (!IS_ALIGNED(args->command_size, sizeof(u32)))
 		return neptune_refuse(drm, EINVAL, "the command is not whole words\n");
-	if ((args->flags & DRM_NEPTUNE_BO_CROSS_DEVICE) && !(ndev->has_uuid && ndev->has_blob))
+	if ((args->flags & DRM_NEPTUNE_BO_CROSS_DEVICE) &&
+	    !(ndev->host.has_uuid && ndev->host.has_blob))
 		return neptune_refuse(drm, EOPNOTSUPP, "the host has no blobs with a UUID\n");
 
 	*bo = (struct neptune_bo_args) {
 		.size = args->size,
 		.flags = args->flags & BO_USE_FLAGS,
-		.desc.kind = ndev->has_blob ? NEPTUNE_RESOURCE_BLOB : NEPTUNE_RESOURCE_NONE,
+		.desc.kind = ndev->host.has_blob ? NEPTUNE_RESOURCE_BLOB : NEPTUNE_RESOURCE_NONE,
 		.desc.blob.id = args->blob_id,
 		.desc.blob.flags = args->flags & BO_USE_FLAGS,
 		.command = u64_to_user_ptr(args->command),
@@ -109,7 +110,7 @@ static int neptune_bo_create_describe(struct neptune_context *ctx,
 			return neptune_refuse(drm, EINVAL, "guest pages take no id or command\n");
 		return 0;
 	case DRM_NEPTUNE_BO_HOST:
-		if (!ndev->has_3d || !ndev->has_blob)
+		if (!ndev->host.has_3d || !ndev->host.has_blob)
 			return neptune_refuse(drm, EOPNOTSUPP,
 					      "the host has no blobs of its own\n");
 		if ((args->flags & DRM_NEPTUNE_BO_MAPPABLE) && !ndev->window)

@@ -9,6 +9,7 @@
 #include "formats/neptune_format.h"
 #include "memory/neptune_window.h"
 #include "transport/neptune_capset.h"
+#include "neptune_host.h"
 #include "neptune_ioctl.h"
 
 static int neptune_query_answer(struct drm_neptune_dev_query *args, const void *answer, u32 size)
@@ -31,21 +32,21 @@ static int neptune_query_device(struct neptune_device *ndev, struct drm_neptune_
 		.resets = READ_ONCE(ndev->resets),
 	};
 
-	if (ndev->has_3d)
+	if (ndev->host.has_3d)
 		device.features |= DRM_NEPTUNE_FEATURE_3D;
-	if (ndev->has_context_init)
+	if (ndev->host.has_context_init)
 		device.features |= DRM_NEPTUNE_FEATURE_CONTEXT_INIT;
-	if (ndev->has_blob)
+	if (ndev->host.has_blob)
 		device.features |= DRM_NEPTUNE_FEATURE_BLOB;
 	if (ndev->window)
 		device.features |= DRM_NEPTUNE_FEATURE_WINDOW;
-	if (ndev->has_uuid)
+	if (ndev->host.has_uuid)
 		device.features |= DRM_NEPTUNE_FEATURE_CROSS_DEVICE;
-	if (ndev->has_edid)
+	if (ndev->host.has_edid)
 		device.features |= DRM_NEPTUNE_FEATURE_EDID;
 	if (formats->explicit)
 		device.features |= DRM_NEPTUNE_FEATURE_MODIFIERS;
-	if (formats->flags & VIRTIO_NEPTUNE_F_CRC)
+	if (ndev->host.has_crc)
 		device.features |= DRM_NEPTUNE_FEATURE_CRC;
 
 	return neptune_query_answer(args, &device, sizeof(device));
@@ -68,6 +69,24 @@ static int neptune_query_limits(struct drm_neptune_dev_query *args)
 	};
 
 	return neptune_query_answer(args, &limits, sizeof(limits));
+}
+
+static int neptune_query_host(struct neptune_device *ndev, struct drm_neptune_dev_query *args)
+{
+	char __user *answer = u64_to_user_ptr(args->pointer);
+	struct drm_neptune_trait trait;
+	u32 size = 0;
+
+	while (neptune_host_get_trait(ndev, size / sizeof(trait), &trait)) {
+		if (size < args->size &&
+		    copy_to_user(answer + size, &trait, umin(args->size - size, sizeof(trait))))
+			return -EFAULT;
+		size += sizeof(trait);
+	}
+
+	args->size = size;
+
+	return 0;
 }
 
 int neptune_ioctl_dev_query(struct drm_device *drm, void *data, struct drm_file *file)
@@ -94,6 +113,8 @@ int neptune_ioctl_dev_query(struct drm_device *drm, void *data, struct drm_file 
 			return neptune_query_answer(args, formats->pairs, 0);
 		return neptune_query_answer(args, formats->pairs,
 					    formats->count * sizeof(*formats->pairs));
+	case DRM_NEPTUNE_QUERY_HOST:
+		return neptune_query_host(ndev, args);
 	default:
 		return neptune_refuse(drm, EINVAL, "unknown query %u\n", args->type);
 	}

@@ -57,14 +57,14 @@ int neptune_virtgpu_getparam(struct drm_device *drm, void *data, struct drm_file
 	struct neptune_device *ndev = to_neptune(drm);
 	struct drm_virtgpu_getparam *args = data;
 	const u32 values[] = {
-		[VIRTGPU_PARAM_3D_FEATURES] = ndev->has_3d,
+		[VIRTGPU_PARAM_3D_FEATURES] = !!ndev->host.has_3d,
 		[VIRTGPU_PARAM_CAPSET_QUERY_FIX] = 1,
-		[VIRTGPU_PARAM_RESOURCE_BLOB] = ndev->has_blob,
+		[VIRTGPU_PARAM_RESOURCE_BLOB] = !!ndev->host.has_blob,
 		[VIRTGPU_PARAM_HOST_VISIBLE] = !!ndev->window,
-		[VIRTGPU_PARAM_CROSS_DEVICE] = ndev->has_uuid,
-		[VIRTGPU_PARAM_CONTEXT_INIT] = ndev->has_context_init,
+		[VIRTGPU_PARAM_CROSS_DEVICE] = !!ndev->host.has_uuid,
+		[VIRTGPU_PARAM_CONTEXT_INIT] = !!ndev->host.has_context_init,
 		[VIRTGPU_PARAM_SUPPORTED_CAPSET_IDs] = neptune_virtgpu_capset_mask(ndev->capsets),
-		[VIRTGPU_PARAM_EXPLICIT_DEBUG_NAME] = ndev->has_context_init,
+		[VIRTGPU_PARAM_EXPLICIT_DEBUG_NAME] = !!ndev->host.has_context_init,
 		[VIRTGPU_PARAM_BLOB_ALIGNMENT] = ndev->host_blob_alignment,
 	};
 
@@ -109,7 +109,7 @@ static int neptune_virtgpu_create(struct drm_file *file, struct neptune_bo_args 
 int neptune_virtgpu_resource_create(struct drm_device *drm, void *data, struct drm_file *file)
 {
 	struct drm_virtgpu_resource_create *args = data;
-	bool has_3d = to_neptune(drm)->has_3d;
+	bool has_3d = to_neptune(drm)->host.has_3d;
 	struct neptune_bo_args bo = {
 		.size = args->size ?: PAGE_SIZE,
 		.flags = DRM_NEPTUNE_BO_MAPPABLE | DRM_NEPTUNE_BO_SHAREABLE,
@@ -145,13 +145,13 @@ int neptune_virtgpu_resource_create(struct drm_device *drm, void *data, struct d
 static const char *neptune_virtgpu_check_blob(struct neptune_device *ndev,
 					      const struct drm_virtgpu_resource_create_blob *args)
 {
-	if (!ndev->has_blob)
+	if (!ndev->host.has_blob)
 		return "the host has no blobs";
 	if (!args->size)
 		return "the size is 0";
 	if (args->blob_flags & ~VIRTGPU_BLOB_FLAGS)
 		return "unknown flags";
-	if ((args->blob_flags & VIRTGPU_BLOB_FLAG_USE_CROSS_DEVICE) && !ndev->has_uuid)
+	if ((args->blob_flags & VIRTGPU_BLOB_FLAG_USE_CROSS_DEVICE) && !ndev->host.has_uuid)
 		return "the host has no UUIDs";
 
 	switch (args->blob_mem) {
@@ -162,7 +162,7 @@ static const char *neptune_virtgpu_check_blob(struct neptune_device *ndev,
 			return "the host has no memory window";
 		fallthrough;
 	case VIRTGPU_BLOB_MEM_HOST3D_GUEST:
-		if (!ndev->has_3d)
+		if (!ndev->host.has_3d)
 			return "the host has no 3D";
 		if (!IS_ALIGNED(args->cmd_size, sizeof(u32)))
 			return "the command is not whole words";
@@ -195,7 +195,7 @@ int neptune_virtgpu_resource_create_blob(struct drm_device *drm, void *data, str
 	if (args->blob_mem != VIRTGPU_BLOB_MEM_HOST3D)
 		bo.flags |= DRM_NEPTUNE_BO_MAPPABLE;
 
-	if (ctx->entity.ndev->has_3d)
+	if (ctx->entity.ndev->host.has_3d)
 		ret = neptune_context_ensure(ctx);
 	/* The object behind such a blob may come from a job that still waits in the guest. */
 	if (!ret && (args->blob_id || args->cmd_size))
@@ -302,7 +302,7 @@ int neptune_virtgpu_context_init(struct drm_device *drm, void *data, struct drm_
 	u32 i;
 	int ret;
 
-	if (!to_neptune(drm)->has_3d || !to_neptune(drm)->has_context_init)
+	if (!to_neptune(drm)->host.has_3d || !to_neptune(drm)->host.has_context_init)
 		return neptune_refuse(drm, EINVAL, "the host has no contexts with a capset\n");
 	if (args->num_params > ARRAY_SIZE(list))
 		return neptune_refuse(drm, EINVAL, "too many parameters\n");

@@ -9,6 +9,8 @@
 
 #include <drm/drm_device.h>
 
+#include "core/neptune_traits.h"
+
 struct drm_gem_object_funcs;
 struct neptune_capsets;
 struct neptune_dump;
@@ -24,11 +26,7 @@ struct virtio_device;
  * struct neptune_device - One virtio-gpu device
  * @drm: The DRM device. It and all the parts below outlive an unbind.
  * @vdev: The virtio device; gone after an unbind.
- * @has_3d: The host has contexts and command streams.
- * @has_context_init: Contexts can have a capset and rings.
- * @has_blob: The host has blob resources.
- * @has_uuid: Resources can be shared with other virtio devices.
- * @has_edid: The host has an EDID for each scanout.
+ * @host: What is known of the host.
  * @uses_dma_api: The host takes DMA addresses rather than physical ones.
  * @host_blob_alignment: What the host or the operator asks of blob sizes and offsets, or 0.
  * @num_scanouts: Number of displays.
@@ -64,11 +62,7 @@ struct neptune_device {
 	struct drm_device drm;
 	struct virtio_device *vdev;
 
-	bool has_3d;
-	bool has_context_init;
-	bool has_blob;
-	bool has_uuid;
-	bool has_edid;
+	struct neptune_traits host;
 	bool uses_dma_api;
 	u32 host_blob_alignment;
 	u32 num_scanouts;

@@ -93,7 +93,7 @@ static const struct drm_edid *neptune_fetch_edid(struct neptune_device *ndev, un
 	const struct drm_edid *edid;
 	size_t size;
 
-	if (!rpc)
+	if (!rpc || !ndev->host.has_edid)
 		return NULL;
 
 	reply = neptune_rpc_reply(rpc);
@@ -160,7 +160,7 @@ int neptune_connectors_refresh(struct neptune_device *ndev, struct neptune_conne
 	/* A display that userspace forces on has an EDID too. */
 	for (i = 0; i < ndev->num_scanouts; i++)
 		neptune_connector_set(connectors[i], &reply->pmodes[i],
-				      ndev->has_edid ? neptune_fetch_edid(ndev, i, timeout) : NULL);
+				      neptune_fetch_edid(ndev, i, timeout));
 
 	return 0;
 }
@@ -213,10 +213,10 @@ struct neptune_connector *neptune_connector_create(struct neptune_device *ndev, 
 
 	drm_connector_helper_add(&conn->base, &neptune_connector_helper_funcs);
 	drm_object_attach_property(&conn->base.base, follow_host, 1);
-	if (ndev->has_edid)
+	if (ndev->host.has_edid)
 		drm_connector_attach_edid_property(&conn->base);
 
-	if (ndev->formats->flags & VIRTIO_NEPTUNE_F_ON_DEMAND) {
+	if (ndev->host.shows_on_demand) {
 		ret = drm_connector_attach_vrr_capable_property(&conn->base);
 		if (ret)
 			return ERR_PTR(ret);

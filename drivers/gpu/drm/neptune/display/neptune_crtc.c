@@ -112,14 +112,14 @@ static void neptune_crtc_tick(struct neptune_vblank *vblank)
 static void neptune_crtc_atomic_begin(struct drm_crtc *crtc, struct neptune_commit *commit)
 {
 	struct drm_crtc_state *state = drm_atomic_get_new_crtc_state(commit, crtc);
-	u32 host = to_neptune(crtc->dev)->formats->flags;
+	const struct neptune_traits *host = &to_neptune(crtc->dev)->host;
 	struct neptune_crtc *ncrtc = to_neptune_crtc(crtc);
 	struct drm_property_blob *lut = state->gamma_lut;
 
 	neptune_scanout_begin(&ncrtc->scanout);
-	if (host & VIRTIO_NEPTUNE_F_ON_DEMAND)
+	if (host->shows_on_demand)
 		neptune_vblank_set_variable(&ncrtc->vblank, state->vrr_enabled);
-	if ((host & VIRTIO_NEPTUNE_F_GAMMA) && state->color_mgmt_changed)
+	if (host->has_gamma && state->color_mgmt_changed)
 		neptune_scanout_post_gamma(&ncrtc->scanout,
 					   neptune_gamma_is_identity(lut) ? NULL : lut->data);
 }
@@ -249,7 +249,7 @@ static const struct drm_crtc_funcs neptune_crtc_funcs_with_crc = {
 struct neptune_crtc *neptune_crtc_create(struct neptune_device *ndev, struct drm_plane *primary,
 					 struct drm_plane *cursor)
 {
-	bool has_crc = ndev->formats->flags & VIRTIO_NEPTUNE_F_CRC;
+	bool has_crc = ndev->host.has_crc;
 	struct neptune_crtc *ncrtc;
 	unsigned int index;
 

@@ -98,7 +98,7 @@ static int neptune_kms_atomic_check(struct drm_device *drm, struct neptune_commi
 			continue;
 		if (state->gamma_lut && drm_color_lut_size(state->gamma_lut) != NEPTUNE_GAMMA_SIZE)
 			return neptune_refuse(drm, EINVAL, "the gamma table has the wrong size\n");
-		if (to_neptune(drm)->formats->flags & VIRTIO_NEPTUNE_F_GAMMA)
+		if (to_neptune(drm)->host.has_gamma)
 			continue;
 
 		/* It is the primary plane that applies the table. */
@@ -193,10 +193,10 @@ unsigned int neptune_kms_count_timers(struct neptune_device *ndev)
 /* The guest can apply a table only to what passes through it, and then to one plane. */
 static bool neptune_kms_has_gamma(struct neptune_device *ndev)
 {
-	if (ndev->formats->flags & VIRTIO_NEPTUNE_F_GAMMA)
+	if (ndev->host.has_gamma)
 		return true;
 
-	return !ndev->has_3d && !(ndev->formats->flags & VIRTIO_NEPTUNE_F_OVERLAY);
+	return !ndev->host.has_3d && !ndev->host.has_overlay;
 }
 
 static int neptune_kms_add_output(struct neptune_kms *kms, unsigned int index)
@@ -310,7 +310,7 @@ int neptune_kms_init(struct neptune_device *ndev)
 	for (i = 0; !ret && i < ndev->num_scanouts; i++)
 		ret = neptune_kms_add_output(kms, i);
 
-	if (!ret && (ndev->formats->flags & VIRTIO_NEPTUNE_F_OVERLAY))
+	if (!ret && ndev->host.has_overlay)
 		ret = neptune_kms_add_overlays(ndev);
 	if (!ret)
 		ret = drm_vblank_init(drm, ndev->num_scanouts);

@@ -241,7 +241,7 @@ static struct drm_plane *neptune_plane_finish(struct drm_plane *plane,
 	drm_plane_helper_add(plane, funcs);
 	drm_plane_enable_fb_damage_clips(plane);
 	ret = drm_plane_create_blend_mode_property(plane, BIT(DRM_MODE_BLEND_PREMULTI));
-	if (!ret && (to_neptune(plane->dev)->formats->flags & VIRTIO_NEPTUNE_F_OVERLAY))
+	if (!ret && to_neptune(plane->dev)->host.has_overlay)
 		ret = drm_plane_create_zpos_immutable_property(plane, zpos);
 
 	return ret ? ERR_PTR(ret) : plane;
@@ -275,7 +275,7 @@ struct drm_plane *neptune_primary_plane_create(struct neptune_device *ndev, unsi
 		return ERR_PTR(-ENOMEM);
 
 	/* With 3D, a program might draw in these on the host, where no shadow can follow. */
-	if (!ndev->has_3d) {
+	if (!ndev->host.has_3d) {
 		memcpy(&fourccs[count], neptune_small_fourccs, sizeof(neptune_small_fourccs));
 		count += NEPTUNE_NUM_SMALL_FOURCCS;
 	}

@@ -74,9 +74,8 @@ int neptune_primary_check_conversion(struct drm_plane_state *state,
 				     const struct drm_crtc_state *crtc_state)
 {
 	struct neptune_plane_state *nstate = to_neptune_plane_state(state);
-	u32 host = to_neptune(state->plane->dev)->formats->flags;
 
-	nstate->has_gamma = state->visible && !(host & VIRTIO_NEPTUNE_F_GAMMA) &&
+	nstate->has_gamma = state->visible && !to_neptune(state->plane->dev)->host.has_gamma &&
 			    !neptune_gamma_is_identity(crtc_state->gamma_lut);
 	nstate->converts = state->visible && (nstate->has_gamma || !neptune_fb_surface(state->fb));
 

@@ -83,7 +83,7 @@ static void neptune_scanout_bind(struct neptune_scanout *scanout, struct neptune
 /* crosvm leaves ringless fences to virgl. With other renderers alone it never answers them. */
 static bool neptune_host_has_ringless_fences(struct neptune_device *ndev)
 {
-	return !ndev->has_3d || ndev->formats->version || neptune_host_has_virgl(ndev);
+	return !ndev->host.has_3d || ndev->host.has_extension || ndev->host.has_virgl;
 }
 
 static void neptune_scanout_flush(struct neptune_scanout *scanout, struct neptune_surface *surface)
@@ -177,7 +177,7 @@ static void neptune_scanout_update(struct neptune_scanout *scanout)
 		neptune_scanout_send_overlay(scanout);
 	if (scanout->primary.layer.changed)
 		neptune_scanout_send_primary(scanout);
-	if (scanout->ndev->formats->flags & VIRTIO_NEPTUNE_F_PRESENT)
+	if (scanout->ndev->host.has_present)
 		neptune_scanout_present(scanout);
 }
 

@@ -75,7 +75,7 @@ bool neptune_shadow_is_needed(struct neptune_bo *bo, const struct drm_neptune_la
 	if (!neptune_shadow_can_convert(bo, layout))
 		return false;
 	if (neptune_format_is_small(layout->format))
-		return !ndev->has_3d;
+		return !ndev->host.has_3d;
 
 	return neptune_format_is_doubtful(ndev->formats, layout->format, layout->modifier);
 }

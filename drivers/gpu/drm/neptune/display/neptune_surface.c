@@ -44,8 +44,7 @@ void neptune_surface_put(struct neptune_surface *surface)
 /* A host that takes larger cursors takes any smaller size too. */
 u32 neptune_cursor_max_size(struct neptune_device *ndev)
 {
-	return ndev->formats->flags & VIRTIO_NEPTUNE_F_CURSOR_SIZE ? VIRTIO_NEPTUNE_MAX_CURSOR :
-								     NEPTUNE_CURSOR_SIZE;
+	return ndev->host.has_cursor_size ? VIRTIO_NEPTUNE_MAX_CURSOR : NEPTUNE_CURSOR_SIZE;
 }
 
 static bool neptune_surface_has_cursor_shape(const struct neptune_surface *surface)
@@ -190,7 +189,7 @@ static int neptune_surface_show_blob(struct neptune_surface *surface, enum neptu
 		return 0;
 	}
 
-	if (!bo->res.ndev->has_blob || !IS_ALIGNED(size, neptune_blob_alignment(bo->res.ndev)))
+	if (!bo->res.ndev->host.has_blob || !IS_ALIGNED(size, neptune_blob_alignment(bo->res.ndev)))
 		return neptune_surface_refuse(surface, "the buffer cannot be made a blob");
 
 	surface->res = &surface->alias;
@@ -212,7 +211,7 @@ static bool neptune_surface_needs_copy(struct neptune_surface *surface)
 		return true;
 
 	/* A plain host that renders can show only blobs of its own. */
-	return res->ndev->has_3d && !res->ndev->formats->version;
+	return res->ndev->host.has_3d && !res->ndev->host.has_extension;
 }
 
 static int neptune_surface_choose(struct neptune_surface *surface, bool explicit)

@@ -41,7 +41,7 @@ struct neptune_attachment {
 
 static bool neptune_bo_is_attachable(struct neptune_bo *bo)
 {
-	return bo->res.ndev->has_3d && bo->res.id;
+	return bo->res.ndev->host.has_3d && bo->res.id;
 }
 
 static void neptune_attachment_put(struct neptune_attachment *at)

@@ -229,7 +229,7 @@ static int __neptune_context_create(struct neptune_context *ctx,
 	if (ctx->created)
 		return neptune_refuse(&ndev->drm, EEXIST, "the file has a context\n");
 	/* QEMU answers OK even so, and would leave the caller a context that does nothing. */
-	if (params->capset == VIRTIO_NEPTUNE_CAPSET_ID && ndev->formats->version)
+	if (params->capset == VIRTIO_NEPTUNE_CAPSET_ID && ndev->host.has_extension)
 		return neptune_refuse(&ndev->drm, EINVAL, "capset %u takes no contexts\n",
 				      params->capset);
 
@@ -308,7 +308,7 @@ bool neptune_context_is_virgl(struct neptune_context *ctx)
 
 	/* Where a host has virgl, that is its default. */
 	if (!ctx->params.capset)
-		return neptune_host_has_virgl(ctx->entity.ndev);
+		return ctx->entity.ndev->host.has_virgl;
 
 	return ctx->params.capset == VIRTIO_GPU_CAPSET_VIRGL ||
 	       ctx->params.capset == VIRTIO_GPU_CAPSET_VIRGL2;

@@ -390,7 +390,7 @@ static struct neptune_formats *neptune_formats_ask_host(struct neptune_device *n
 	struct neptune_rpc *rpc;
 
 	capset = neptune_capset_find(ndev, VIRTIO_NEPTUNE_CAPSET_ID);
-	if (!capset || !ndev->has_blob)
+	if (!capset || !ndev->host.has_blob)
 		return NULL;
 
 	rpc = neptune_capset_read(ndev, capset, 0, NEPTUNE_PROBE_TIMEOUT);

@@ -286,7 +286,7 @@ int neptune_bo_adopt_import(struct neptune_bo *bo)
 		return neptune_refuse(&ndev->drm, EINVAL, "the dma-buf has no pages\n");
 
 	ret = neptune_queue_reserve_bounce(ndev->control);
-	if (ret || !ndev->has_blob || !IS_ALIGNED(size, neptune_blob_alignment(ndev)))
+	if (ret || !ndev->host.has_blob || !IS_ALIGNED(size, neptune_blob_alignment(ndev)))
 		return ret;
 
 	neptune_guest_blob_desc(&desc, size);

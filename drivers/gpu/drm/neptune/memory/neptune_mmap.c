@@ -270,7 +270,7 @@ int neptune_mmap_guest(struct drm_gem_object *obj, struct vm_area_struct *vma)
 	 * A command in a shared ring may name a blob as soon as it is mapped. If
 	 * the host refused it, the pages are there all the same.
 	 */
-	if (res->desc.kind == NEPTUNE_RESOURCE_BLOB && res->ndev->has_3d &&
+	if (res->desc.kind == NEPTUNE_RESOURCE_BLOB && res->ndev->host.has_3d &&
 	    neptune_resource_wait(res) == -ERESTARTSYS)
 		return -ERESTARTSYS;
 

@@ -72,7 +72,7 @@ static struct sg_table *neptune_prime_map(struct dma_buf_attachment *attach,
 	/* A virtio device needs no address: it goes by the UUID, and gets an empty table. */
 	if (bo->flags & DRM_NEPTUNE_BO_MAPPABLE)
 		ret = neptune_prime_map_window(bo, sgt, attach->dev, dir);
-	else if (!is_virtio_device(attach->dev) || !bo->res.ndev->has_uuid)
+	else if (!is_virtio_device(attach->dev) || !bo->res.ndev->host.has_uuid)
 		ret = -EIO;
 
 	if (ret) {
@@ -151,7 +151,7 @@ struct dma_buf *neptune_prime_export(struct drm_gem_object *obj, int flags)
 		return ERR_PTR(neptune_refuse(obj->dev, EPERM, "the buffer is not shareable\n"));
 
 	/* A blob has to ask for this when it is created. */
-	if (bo->res.ndev->has_uuid && bo->res.desc.kind != NEPTUNE_RESOURCE_BLOB) {
+	if (bo->res.ndev->host.has_uuid && bo->res.desc.kind != NEPTUNE_RESOURCE_BLOB) {
 		ret = neptune_bo_request_uuid(bo);
 		if (ret)
 			return ERR_PTR(ret);

@@ -180,10 +180,10 @@ static int neptune_probe_capset(struct neptune_probe *probe, u32 capset, u64 off
 	bool virgl = capset == VIRTIO_GPU_CAPSET_VIRGL2;
 	int ret;
 
-	if (!neptune_capset_find(ndev, capset) || (!virgl && !ndev->has_context_init))
+	if (!neptune_capset_find(ndev, capset) || (!virgl && !ndev->host.has_context_init))
 		return -EOPNOTSUPP;
 
-	neptune_cmd_ctx_create(req, probe->blob.ctx_id, ndev->has_context_init ? capset : 0,
+	neptune_cmd_ctx_create(req, probe->blob.ctx_id, ndev->host.has_context_init ? capset : 0,
 			       "remap probe");
 	ret = neptune_probe_run(probe);
 	if (req->refused)

@@ -139,7 +139,7 @@ static void neptune_window_consider_probe(struct neptune_window *window, u64 siz
 		return;
 
 	/* The wire extension requires it. */
-	if (ndev->formats->version) {
+	if (ndev->host.has_extension) {
 		window->remap = NEPTUNE_REMAP_YES;
 		return;
 	}

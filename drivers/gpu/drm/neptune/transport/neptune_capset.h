@@ -30,12 +30,6 @@ struct neptune_rpc *neptune_capset_read(struct neptune_device *ndev,
 					const struct drm_neptune_capset *capset, u32 version,
 					 long timeout);
 
-static inline bool neptune_host_has_virgl(struct neptune_device *ndev)
-{
-	return neptune_capset_find(ndev, VIRTIO_GPU_CAPSET_VIRGL) ||
-	       neptune_capset_find(ndev, VIRTIO_GPU_CAPSET_VIRGL2);
-}
-
 static inline const void *neptune_capset_data(struct neptune_rpc *rpc)
 {
 	const struct virtio_gpu_resp_capset *reply = neptune_rpc_reply(rpc);
