@@ -21,6 +21,9 @@
 /* The virtgpu ioctls have no limit on buffers or syncobjs in a call that they could ask for. */
 #define NEPTUNE_MAX_VIRTGPU_ARRAY	SZ_256K
 
+/* The most replies, jobs or buffers that are handled in one go with interrupts off. */
+#define NEPTUNE_IRQ_BUDGET		32U
+
 /**
  * struct neptune_limit - A limit that is a module parameter
  * @value: The limit.

@@ -11,6 +11,7 @@
 
 #include "compat/neptune_compat.h"
 #include "core/neptune_device.h"
+#include "core/neptune_limits.h"
 #include "core/neptune_trace.h"
 #include "exec/neptune_job.h"
 #include "memory/neptune_bo.h"
@@ -20,8 +21,6 @@
 #define JOB_MAX_BYTES		SZ_1K
 #define JOB_MAX_INLINE		(JOB_MAX_BYTES - sizeof(struct neptune_job))
 #define JOB_MAX_SPARES		64
-/* A job that holds more buffers and fences is not released with interrupts off. */
-#define JOB_MAX_ATOMIC_PUTS	32
 /* How far back a dependency looks for one that it replaces. A duplicate does no harm. */
 #define JOB_DEP_LOOKBACK	64U
 
@@ -216,7 +215,7 @@ void neptune_job_put(struct neptune_job *job)
 		return;
 
 	/* One that was never accepted ends with its submitter, whose file its event needs. */
-	if (job->state == NEPTUNE_JOB_NEW || job->num_bos + job->num_deps <= JOB_MAX_ATOMIC_PUTS) {
+	if (job->state == NEPTUNE_JOB_NEW || job->num_bos + job->num_deps <= NEPTUNE_IRQ_BUDGET) {
 		neptune_job_release(job);
 		return;
 	}

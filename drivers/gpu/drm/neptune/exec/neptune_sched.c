@@ -243,7 +243,7 @@ void neptune_sched_run(struct neptune_sched *sched)
 
 	lockdep_assert_held(&sched->lock);
 
-	for (steps = 0; steps < NEPTUNE_SCHED_BATCH; steps++)
+	for (steps = 0; steps < NEPTUNE_IRQ_BUDGET; steps++)
 		if (!neptune_sched_step(sched))
 			return;
 
@@ -272,7 +272,7 @@ void neptune_ring_take_finished(struct neptune_ring *ring, struct list_head *fin
 	struct neptune_job *job;
 
 	while ((job = neptune_first_job(&ring->running)) && job->state == NEPTUNE_JOB_OVER) {
-		if (count++ == NEPTUNE_SCHED_BATCH) {
+		if (count++ == NEPTUNE_IRQ_BUDGET) {
 			queue_work(ndev->fence_wq, &ndev->sched->work);
 			return;
 		}

@@ -68,7 +68,7 @@ static void neptune_hang_blame_deps(struct neptune_sched *sched, struct neptune_
 		return;
 	}
 
-	end = min(job->num_deps, job->first_unmet + NEPTUNE_SCHED_BATCH);
+	end = min(job->num_deps, job->first_unmet + NEPTUNE_IRQ_BUDGET);
 	for (i = job->first_unmet; i < end; i++) {
 		struct neptune_dep *dep = &job->deps[i];
 

@@ -9,9 +9,6 @@
 
 struct neptune_job;
 
-/* The most steps that are taken at a time with interrupts off. */
-#define NEPTUNE_SCHED_BATCH	32U
-
 /**
  * struct neptune_client - A process that has contexts
  * @link: In &neptune_sched.clients.

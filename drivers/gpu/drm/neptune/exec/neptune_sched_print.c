@@ -4,6 +4,7 @@
 #include <drm/drm_print.h>
 
 #include "core/neptune_device.h"
+#include "core/neptune_limits.h"
 #include "exec/neptune_job.h"
 #include "exec/neptune_sched.h"
 #include "exec/neptune_sched_internal.h"
@@ -12,7 +13,7 @@
 
 static void neptune_print_wait(struct neptune_job *job, struct drm_printer *p)
 {
-	unsigned int i, shown = 0, end = min(job->num_deps, job->first_unmet + NEPTUNE_SCHED_BATCH);
+	unsigned int i, shown = 0, end = min(job->num_deps, job->first_unmet + NEPTUNE_IRQ_BUDGET);
 
 	drm_printf(p, "    job %llu waits for", job->item.serial);
 
