@@ -222,7 +222,7 @@ static struct image classic_image(const struct resource *resource)
 		.num_planes = 1, .pitches = { resource->width * resource->cpp },
 	};
 
-	if (settings.bgr_2d == BGR_2D_SWAPPED && !resource->is_3d)
+	if ((resource->is_3d ? settings.bgr_3d : settings.bgr_2d) == BGR_SWAPPED && image.format)
 		image.format = DRM_FORMAT_XRGB8888;
 	return image;
 }

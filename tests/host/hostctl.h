@@ -88,11 +88,20 @@
  *   ringless=always|virgl  with virgl, a ringless fence is answered only if virgl=1
  *   fence_ids=any|rising   with rising, a fence is answered on arrival unless its id is
  *                          above the last that retired with its context id and ring
+ *   ring_fences=apart|end-ringless
+ *                          with end-ringless, a ring's fence also answers the ringless
+ *                          ones whose ids are not above its own, as in QEMU
  *   bgr_2d=right|swapped   swapped shows every 2D resource as XRGB8888
+ *   bgr_3d=right|swapped   the same for textures
+ *   offset_2d=used|dropped with dropped, TRANSFER_TO_HOST_2D fills its rectangle from
+ *                          the start of the backing
+ *   errors=exact|unspec    with unspec, every refusal is answered ERR_UNSPEC
  *   blob_scanout=yes|no-xbgr|fatal
  *                          SET_SCANOUT_BLOB works, refuses XBGR8888, or is fatal: a
  *                          violation, after which the device answers nothing
  *   readback=yes|fatal     TRANSFER_FROM_HOST_3D
+ *   display_info=always|needs-scanout
+ *                          with needs-scanout, GET_DISPLAY_INFO is fatal if scanouts=0
  *   cursor_queue=1|0       0 never looks at that queue
  *   reset=forget|keep|fatal
  *                          keep holds on to all resources but host blobs, and refuses

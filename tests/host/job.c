@@ -54,8 +54,21 @@ static u64 *retired_id(const struct job *job)
 	return map_get(&retired_ids, job->fence_key);
 }
 
+/* The jobs themselves go on. */
+static void answer_ringless_up_to(u64 id)
+{
+	list_for_each(job, &ringless.jobs, struct job, link) {
+		if (job->request && job->request->hdr.fence_id <= id) {
+			reply_send_fence(job->request);
+			job->request = NULL;
+		}
+	}
+}
+
 static void retire_fence(struct job *job)
 {
+	if (job->timeline != &ringless && settings.ring_fences == RING_FENCES_END_RINGLESS)
+		answer_ringless_up_to(job->request->hdr.fence_id);
 	if (job->timeline == &ringless && settings.ringless == RINGLESS_VIRGL && !bound.virgl) {
 		reply_never(job->request);
 		return;

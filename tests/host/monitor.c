@@ -71,8 +71,11 @@ void monitors_restore(void)
 
 u32 cmd_get_display_info(struct request *request)
 {
-	struct virtio_gpu_resp_display_info *info = reply_create(request, sizeof(*info));
+	struct virtio_gpu_resp_display_info *info;
 
+	if (settings.display_info == DISPLAY_INFO_NEEDS_SCANOUT && !scanouts_claimed())
+		return faults_die("this host has no display to tell of");
+	info = reply_create(request, sizeof(*info));
 	for (u32 i = 0; i < VIRTIO_GPU_MAX_SCANOUTS; i++) {
 		struct monitor monitor = monitor_at(i);
 

@@ -164,6 +164,8 @@ static u32 write_reply(struct request *request)
 	u32 size = request->reply ? request->reply_size : sizeof(plain);
 
 	hdr->type = request->lie == LIE_UNKNOWN ? UNKNOWN_RESPONSE : request->response;
+	if (settings.errors == ERRORS_UNSPEC && is_error(hdr->type))
+		hdr->type = VIRTIO_GPU_RESP_ERR_UNSPEC;
 	/* Like QEMU's, the reply does not name the ring. */
 	if (request->hdr.flags & VIRTIO_GPU_FLAG_FENCE || request->lie == LIE_FENCE) {
 		hdr->flags = VIRTIO_GPU_FLAG_FENCE;

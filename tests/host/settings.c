@@ -147,7 +147,8 @@ static bool parse_profile(char *text)
 	};
 	static const char * const libkrun[] = {
 		"features=virgl,edid,uuid,blob,context_init", "queue=256", "remap=empty",
-		"blob_scanout=fatal", "readback=fatal", "cursor_queue=0", "reset=fatal", NULL
+		"blob_scanout=fatal", "readback=fatal", "cursor_queue=0", "reset=fatal",
+		"display_info=needs-scanout", NULL
 	};
 
 	if (!strcmp(text, "crosvm"))
@@ -173,7 +174,12 @@ static const struct setting table[] = {
 	{ "page", "4096", &settings.page, .min = PAGE_BYTES, .max = UINT32_MAX },
 	{ "ringless", "always", &settings.ringless, .words = "always|virgl" },
 	{ "fence_ids", "any", &settings.fence_ids, .words = "any|rising" },
+	{ "ring_fences", "apart", &settings.ring_fences, .words = "apart|end-ringless" },
 	{ "bgr_2d", "right", &settings.bgr_2d, .words = "right|swapped" },
+	{ "bgr_3d", "right", &settings.bgr_3d, .words = "right|swapped" },
+	{ "offset_2d", "used", &settings.offset_2d, .words = "used|dropped" },
+	{ "display_info", "always", &settings.display_info, .words = "always|needs-scanout" },
+	{ "errors", "exact", &settings.errors, .words = "exact|unspec" },
 	{ "blob_scanout", "yes", &settings.blob_scanout, .words = "yes|no-xbgr|fatal" },
 	{ "readback", "yes", &settings.readback, .words = "yes|fatal" },
 	{ "cursor_queue", "1", &settings.cursor_queue, .max = 1 },

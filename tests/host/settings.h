@@ -41,7 +41,11 @@ enum { LAYOUT_GOOD, LAYOUT_SMALL, LAYOUT_PITCH, LAYOUT_PLANES, LAYOUT_OVERLAP, L
 enum { REMAP_YES, REMAP_REFUSE, REMAP_EMPTY };
 enum { RINGLESS_ALWAYS, RINGLESS_VIRGL };
 enum { FENCE_IDS_ANY, FENCE_IDS_RISING };
-enum { BGR_2D_RIGHT, BGR_2D_SWAPPED };
+enum { RING_FENCES_APART, RING_FENCES_END_RINGLESS };
+enum { BGR_RIGHT, BGR_SWAPPED };
+enum { OFFSET_2D_USED, OFFSET_2D_DROPPED };
+enum { DISPLAY_INFO_ALWAYS, DISPLAY_INFO_NEEDS_SCANOUT };
+enum { ERRORS_EXACT, ERRORS_UNSPEC };
 enum { BLOB_SCANOUT_YES, BLOB_SCANOUT_NO_XBGR, BLOB_SCANOUT_FATAL };
 enum { READBACK_YES, READBACK_FATAL };
 enum { RESET_FORGET, RESET_KEEP, RESET_FATAL };
@@ -50,6 +54,7 @@ enum { EDID_GOOD, EDID_EMPTY, EDID_HUGE, EDID_CHECKSUM, EDID_NOISE, EDID_EXTENSI
 struct settings {
 	u64 garbage, lenient, seed, event_ms, poll_ms, pace, display_mhz, watch, eager, layout;
 	u64 remap, page, ringless, fence_ids, bgr_2d, blob_scanout, readback, cursor_queue, reset;
+	u64 ring_fences, bgr_3d, offset_2d, display_info, errors;
 	u64 scanouts, width, height, extension, alignment, edid, refresh, virgl, cross_domain;
 	u64 unknown, num_scanouts, num_capsets, capset_id, capset_size;
 	u64 window_mib, features, queue_size;

@@ -48,7 +48,7 @@ u32 cmd_transfer_to_host_2d(struct request *request)
 	struct resource *resource = resource_lookup(request->resource_id, RULE_DRIVER);
 	struct virtio_gpu_transfer_host_3d as_3d = {
 		.box = { args->r.x, args->r.y, 0, args->r.width, args->r.height, 1 },
-		.offset = args->offset,
+		.offset = settings.offset_2d == OFFSET_2D_DROPPED ? 0 : args->offset,
 	};
 
 	if (!resource)

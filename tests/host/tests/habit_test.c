@@ -73,6 +73,21 @@ static void old_fence_id_counts_as_done(void)
 	CHECK_EQ(response_of(submit_gated(PLAIN, 1, 0, 3)), 0);
 }
 
+static void ring_fence_ends_older_ringless_ones(void)
+{
+	int older = submit_gated(PLAIN, HOSTCTL_RINGLESS, 0, 1), newer;
+
+	CHECK_EQ(response_of(submit(PLAIN, 0, NULL, 0)), RESP_OK);
+	CHECK_EQ(response_of(older), 0);
+
+	tell("set ring_fences=end-ringless");
+	submit_gated(PLAIN, 0, 1, 2);
+	newer = submit(PLAIN, HOSTCTL_RINGLESS, NULL, 0);
+	tell("open 1");
+	CHECK_EQ(response_of(older), RESP_OK);
+	CHECK_EQ(response_of(newer), 0);
+}
+
 static void poll_ends_at_a_message_or_with_its_context(void)
 {
 	int first, second;
@@ -90,7 +105,7 @@ static void poll_ends_at_a_message_or_with_its_context(void)
 	CHECK_EQ(response_of(second), RESP_OK);
 }
 
-static void bgr_is_swapped_in_2d(void)
+static void bgr_is_swapped(void)
 {
 	struct virtio_gpu_set_scanout set = {
 		HDR(SET_SCANOUT), .resource_id = 1, .r = { 0, 0, SIDE, SIDE },
@@ -107,6 +122,50 @@ static void bgr_is_swapped_in_2d(void)
 	CALL(set);
 	flush(1, false);
 	CHECK_EQ(ask("value", "pixel 0 0 0"), 0x123456);
+
+	resource_find(1)->is_3d = true;
+	CALL(set);
+	flush(1, false);
+	CHECK_EQ(ask("value", "pixel 0 0 0"), 0x563412);
+	tell("set bgr_3d=swapped");
+	CALL(set);
+	flush(1, false);
+	CHECK_EQ(ask("value", "pixel 0 0 0"), 0x123456);
+}
+
+static void offset_of_2d_transfer_is_dropped(void)
+{
+	struct virtio_gpu_transfer_to_host_2d transfer = {
+		HDR(TRANSFER_TO_HOST_2D), .resource_id = 1, .r = { 1, 0, 1, 1 },
+		.offset = sizeof(u32),
+	};
+	u32 *backing = (u32 *)(pages + PAGE_BYTES);
+
+	create_2d(1, SIDE, SIDE);
+	backing[0] = 10;
+	backing[1] = 11;
+	CALL(transfer);
+	CHECK_EQ(ask("value", "peek 1 4"), 11);
+	tell("set offset_2d=dropped");
+	CALL(transfer);
+	CHECK_EQ(ask("value", "peek 1 4"), 10);
+}
+
+static void refusals_give_no_reason(void)
+{
+	CHECK_EQ(create_blob(1, 2 * MAX_RESOURCE_BYTES, 0), RESP_NO_MEMORY);
+	tell("set errors=unspec");
+	CHECK_EQ(create_blob(2, 2 * MAX_RESOURCE_BYTES, 0), RESP_REFUSED);
+	CHECK_EQ(create_blob(3, PAGE_BYTES, 0), RESP_OK);
+}
+
+static void display_info_needs_a_scanout(void)
+{
+	tell("set display_info=needs-scanout");
+	CHECK_EQ(CALL(ping), VIRTIO_GPU_RESP_OK_DISPLAY_INFO);
+	start_with("scanouts=0");
+	CHECK_EQ(CALL(ping), 0);
+	CHECK_VIOLATION("no display");
 }
 
 static void blob_scanout_is_refused_or_fatal(void)
@@ -206,8 +265,12 @@ const struct test habit_tests[] = {
 	TEST(large_pages_refuse_small_mappings),
 	TEST(ringless_fence_needs_virgl),
 	TEST(old_fence_id_counts_as_done),
+	TEST(ring_fence_ends_older_ringless_ones),
 	TEST(poll_ends_at_a_message_or_with_its_context),
-	TEST(bgr_is_swapped_in_2d),
+	TEST(bgr_is_swapped),
+	TEST(offset_of_2d_transfer_is_dropped),
+	TEST(refusals_give_no_reason),
+	TEST(display_info_needs_a_scanout),
 	TEST(blob_scanout_is_refused_or_fatal),
 	TEST(readback_is_fatal),
 	TEST(cursor_queue_is_ignored),
