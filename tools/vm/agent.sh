@@ -36,7 +36,7 @@ screenshot()
 	rm -f "$raw"
 	case $device in
 	ref) echo "ask the reference host for its picture, on its own port" ;;
-	gl | 2d-gl) grab_window "$2" >"$raw" ;;
+	*gl) grab_window "$2" >"$raw" ;;
 	*) dump_screen "$2" "$raw" ;;
 	esac
 	[ -s "$raw" ] || return

@@ -33,7 +33,7 @@ kvm_works()
 
 needs_udmabuf_stand_in()
 {
-	[[ $device == gl && ! -w /dev/udmabuf ]]
+	[[ $device == ?(vga-)gl && ! -w /dev/udmabuf ]]
 }
 
 # choose_qemu PROCESSOR: start $machine with the program and its environment.
@@ -189,8 +189,10 @@ add_gpu()
 		start_reference_host
 		gpu=vhost-user-test-device-pci,chardev=gpu,virtio-id=16
 		gpu+=,num_vqs=2,vq_size=256,config_size=20 ;;
-	gl)
-		gpu=virtio-gpu-gl-pci,$size,blob=true,hostmem=$window,venus=true
+	gl | vga-gl)
+		gpu=virtio-gpu-gl-pci
+		[ "$device" = gl ] || gpu=virtio-vga-gl
+		gpu+=,$size,blob=true,hostmem=$window,venus=true
 		[ "$qemu" != patched ] || gpu+=,neptune-scanout=true ;;
 	2d | 2d-gl)
 		gpu=virtio-gpu-pci,$size ;;
@@ -204,6 +206,10 @@ add_gpu()
 		machine+=(-bios qboot.rom -global virtio-mmio.force-legacy=false)
 		gpu=virtio-gpu-device,$size ;;
 	esac
+	if [ -n "$no_soft_reset" ]; then
+		machine+=(-device "pcie-root-port,id=gpu-port")
+		gpu+=,bus=gpu-port,x-pcie-pm-no-soft-reset=true
+	fi
 	machine+=(-display "$ui" -device "$gpu,id=gpu${device_args:+,$device_args}")
 }
 
