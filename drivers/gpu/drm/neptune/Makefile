@@ -85,10 +85,11 @@ GCOV_PROFILE := $(CONFIG_DRM_NEPTUNE_GCOV)
 
 subdir-ccflags-y += -I$(src) -I$(obj)
 
-# Out of tree, the interface headers lie beside drivers/.
+# Out of tree, the interface headers lie beside drivers/, and Kconfig is not run.
 ifneq ($(KBUILD_EXTMOD),)
 subdir-ccflags-y += -I$(src)/../../../../uapi -I$(src)/../../../../include
 subdir-ccflags-y += -I$(srctree)/include/uapi/drm
+ccflags-$(CONFIG_DRM_NEPTUNE_TEST_HOOKS) += -DCONFIG_DRM_NEPTUNE_TEST_HOOKS=1
 endif
 
 quiet_cmd_probe = PROBE   $@

@@ -146,7 +146,11 @@ void neptune_debugfs_init(struct drm_minor *minor)
 	drm_debugfs_create_files(neptune_debugfs_files, ARRAY_SIZE(neptune_debugfs_files), root,
 				 minor);
 	debugfs_create_file_unsafe("reset", 0200, root, ndev, &neptune_reset_fops);
-	debugfs_create_file_unsafe("hold_window", 0200, root, ndev, &neptune_hold_window_fops);
-	debugfs_create_file_unsafe("next_fence_id", 0600, root, ndev->control,
-				   &neptune_fence_id_fops);
+
+	if (IS_ENABLED(CONFIG_DRM_NEPTUNE_TEST_HOOKS)) {
+		debugfs_create_file_unsafe("hold_window", 0200, root, ndev,
+					   &neptune_hold_window_fops);
+		debugfs_create_file_unsafe("next_fence_id", 0600, root, ndev->control,
+					   &neptune_fence_id_fops);
+	}
 }
