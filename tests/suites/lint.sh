@@ -67,7 +67,7 @@ plain_make()
 	local copy=$scratch/$1
 
 	mkdir -p "$copy"
-	cp -ru Makefile drivers include tools uapi "$copy"
+	cp -ru Makefile dkms.conf drivers include tools uapi "$copy"
 	make -C "$copy" -j"$(nproc)" KDIR="$(kernel_dir "$1")" "${@:2}"
 }
 

@@ -1,6 +1,6 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0-only
-# seconds: 35
+# seconds: 65
 #
 # The Debian package, staged installs, and installs that must fail. "make
 # check-install" installs for real.
@@ -55,9 +55,39 @@ stages_for()
 		  sort -u)
 }
 
-spec_has_version()
+# DKMS's own command, on the source that the package has.
+build_packaged_module()
+(
+	# shellcheck disable=SC2034
+	kernel_source_dir=$(kernel_dir "${STOCK_KERNELS[-1]}") dkms_tree=$scratch/dkms
+	# shellcheck source=/dev/null
+	. "$scratch"/deb/usr/src/neptune-*/dkms.conf
+	mkdir -p "$dkms_tree/neptune/$PACKAGE_VERSION"
+	cp -r "$scratch"/deb/usr/src/neptune-* "$dkms_tree/neptune/$PACKAGE_VERSION/build"
+	${MAKE[0]} -s -j"$(nproc)" CONFIG_DEBUG_INFO_BTF_MODULES= &&
+		find "$dkms_tree" -name neptune.ko -exec cp {} "$scratch" \;
+)
+
+versions_agree()
 {
-	grep -E "^Version: +$(dpkg-deb -f "$package" Version)$" tools/packaging/neptune-dkms.spec
+	local versions
+
+	versions=$(
+		sed -n '0,/^## /s///p' CHANGELOG.md
+		dpkg-deb -f "$package" Version
+		sed -n 's/^PACKAGE_VERSION="\(.*\)"$/\1/p' "$scratch"/deb/usr/src/neptune-*/dkms.conf
+		modinfo -F version "$scratch/neptune.ko"
+		"$scratch/deb/usr/bin/neptune-info" --version | sed 's/^neptune-info //'
+		# shellcheck disable=SC2016
+		startdir=$PWD/tools/packaging/arch bash -c '. "$startdir/PKGBUILD"; echo "$pkgver"'
+	)
+	uniq -c <<<"$versions" | tee /dev/stderr | grep -qE '^ *6 [0-9]+\.[0-9]+\.[0-9]+$'
+}
+
+has_no_test_hooks()
+{
+	strip --strip-debug "$scratch/neptune.ko" && grep -aq lost_interrupts "$scratch/neptune.ko" &&
+		! grep -aq hold_window "$scratch/neptune.ko"
 }
 
 check "lintian is content" lintian --allow-root --display-info --fail-on error,warning,info "$package"
@@ -67,5 +97,7 @@ check "uninstall removes what a staged install copied" staged_install_is_undone
 check "Debian gets the kernel hook" stages_for debian dracut kernel/postinst
 check "Fedora gets none" stages_for fedora dracut
 check "Arch gets a setting for mkinitcpio" stages_for arch dracut mkinitcpio
-check "the RPM spec has the driver's version" spec_has_version
+check "module: builds from the package's source" build_packaged_module
+check "module: it, the packages, neptune-info and the changelog have one version" versions_agree
+check "module: has no test hooks" has_no_test_hooks
 tests/packaging/refusals "$PATTERN"

@@ -24,7 +24,7 @@ make_for()
 	kdir=$(tools/vm/unpack headers "$1" "$2") || return
 	copy=$scratch/$1-$2 log=$scratch/log
 	mkdir "$copy"
-	cp -r Makefile drivers include uapi "$copy"
+	cp -r Makefile dkms.conf drivers include uapi "$copy"
 	make -s -C "$copy" -j"$(nproc)" KDIR="$kdir" "${@:3}" 2>&1 | tee "$log"
 	return "${PIPESTATUS[0]}"
 }

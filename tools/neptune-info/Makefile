@@ -8,9 +8,10 @@ CFLAGS ?= -O2 -g
 
 SOURCES := check.c gpu.c main.c output.c report.c steps.c
 HEADERS := $(wildcard *.h) $(TOP)/uapi/drm/neptune_drm.h $(TOP)/include/linux/virtio_neptune.h
-FLAGS = -Wall -Wextra -D_GNU_SOURCE -I$(TOP)/uapi/drm -I$(TOP)/include
+FLAGS = -Wall -Wextra -D_GNU_SOURCE -I$(TOP)/uapi/drm -I$(TOP)/include \
+	-DVERSION='$(shell sed -n 's/^PACKAGE_VERSION=//p' $(TOP)/dkms.conf)'
 
-$(O)/neptune-info: $(SOURCES) $(HEADERS)
+$(O)/neptune-info: $(SOURCES) $(HEADERS) $(TOP)/dkms.conf
 	@$(PKG_CONFIG) --exists libdrm || \
 		{ echo "pkgconf or libdrm's headers are missing" >&2; exit 1; }
 	@mkdir -p $(O)

@@ -18,12 +18,14 @@ static const char usage[] =
 	"                     the steps shown and the exit status are Neptune's\n"
 	"  -r, --route ROUTE  the same, for neptune, dxvk, wined3d or any\n"
 	"  -j, --json         print JSON\n"
+	"  -V, --version      print the release\n"
 	"  -h, --help         print this text\n";
 
 static const struct option options[] = {
 	{ "check", no_argument, NULL, 'c' },
 	{ "route", required_argument, NULL, 'r' },
 	{ "json", no_argument, NULL, 'j' },
+	{ "version", no_argument, NULL, 'V' },
 	{ "help", no_argument, NULL, 'h' },
 	{}
 };
@@ -34,7 +36,7 @@ int main(int argc, char **argv)
 	bool json = false, ok;
 	int option;
 
-	while ((option = getopt_long(argc, argv, "cr:jh", options, NULL)) != -1) {
+	while ((option = getopt_long(argc, argv, "cr:jVh", options, NULL)) != -1) {
 		switch (option) {
 		case 'c':
 			routes = routes ?: routes_by_name("neptune");
@@ -47,6 +49,9 @@ int main(int argc, char **argv)
 		case 'j':
 			json = true;
 			break;
+		case 'V':
+			puts("neptune-info " VERSION);
+			return EXIT_SUCCESS;
 		case 'h':
 			fputs(usage, stdout);
 			return EXIT_SUCCESS;

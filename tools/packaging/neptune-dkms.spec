@@ -2,7 +2,8 @@
 %global debug_package %{nil}
 
 Name:           neptune-dkms
-Version:        0.1.0
+# tools/packaging/rpm defines this.
+Version:        %{neptune_version}
 Release:        1%{?dist}
 Summary:        DRM driver for virtio-gpu guests that run Direct3D through Neptune
 License:        GPL-2.0-only AND MIT AND BSD-3-Clause
@@ -49,7 +50,7 @@ dracut --regenerate-all --force || :
 
 %files
 %license COPYING
-%doc Documentation/install.rst Documentation/debugging.rst
+%doc CHANGELOG.md Documentation/install.rst Documentation/debugging.rst
 %{_bindir}/neptune-info
 %{_mandir}/man1/neptune-info.1*
 %{_includedir}/drm/neptune_drm.h

@@ -92,6 +92,10 @@ subdir-ccflags-y += -I$(srctree)/include/uapi/drm
 ccflags-$(CONFIG_DRM_NEPTUNE_TEST_HOOKS) += -DCONFIG_DRM_NEPTUNE_TEST_HOOKS=1
 endif
 
+# tools/packaging/into-kernel writes the number here, since a kernel tree has no dkms.conf.
+NEPTUNE_VERSION := $(shell sed -n 's/^PACKAGE_VERSION=//p' $(src)/../../../../dkms.conf)
+CFLAGS_neptune_drv.o += -DNEPTUNE_VERSION='$(NEPTUNE_VERSION)'
+
 quiet_cmd_probe = PROBE   $@
       cmd_probe = $(CONFIG_SHELL) $(src)/compat/probe.sh $< \
 		  $(CC) $(NOSTDINC_FLAGS) $(LINUXINCLUDE) $(_c_flags) $(modkern_cflags) > $@

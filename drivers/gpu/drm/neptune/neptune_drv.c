@@ -448,3 +448,4 @@ module_exit(neptune_exit);
 
 MODULE_DESCRIPTION("DRM driver for virtio-gpu guests, with the Neptune ioctls");
 MODULE_LICENSE("GPL");
+MODULE_VERSION(NEPTUNE_VERSION);
