@@ -125,7 +125,8 @@
  *   num_scanouts=auto, num_capsets=auto, capset_id=auto, capset_size=auto
  *                          a number to claim instead (the last two: for capset PLAIN)
  *   edid=good|empty|huge|checksum|noise|extensions
- *   identity=qemu|unknown  whose maker and product the EDID names
+ *   identity=qemu|unknown|libkrun
+ *                          whose maker, product and name the EDID has
  *   refresh=60             in the EDID
  * Only on the command line, because QEMU reads them once:
  *   window=256             MiB; 0 for none

@@ -117,30 +117,37 @@ static void make_edid(u8 *edid, u32 index)
 {
 	static const u8 start[] = {
 		0x00, 0xff, 0xff, 0xff, 0xff, 0xff, 0xff, 0x00,
-		0x3a, 0x14, 0x01, 0x00, 0x00, 0x00, 0x00, 0x00,	/* NPT, product 1, serial */
+		0x00, 0x00, 0x00, 0x00, 0x00, 0x00, 0x00, 0x00,	/* maker, product, serial */
 		0x01, 0x24, 0x01, 0x04,				/* made in 2026; EDID 1.4 */
 		0xa5, 0x00, 0x00, 0x78, 0x06,			/* DisplayPort, 8 bits, sRGB */
 		0xee, 0x91, 0xa3, 0x54, 0x4c, 0x99, 0x26, 0x0f, 0x50, 0x54,
 		0x21, 0x08, 0x00,				/* 640, 800 and 1024 at 60 Hz */
 		0xd1, 0xc0, 0x81, 0xc0,				/* 1920x1080, 1280x720 */
 	};
-	static const u8 qemu_id[] = { 0x49, 0x14, 0x34, 0x12 };	/* RHT, product 0x1234 */
-	static const char name[13] = "Neptune test\n";
+	/* The maker is RHT or NPT. */
+	static const struct {
+		u8 maker_and_product[4];
+		char name[13];
+	} identities[] = {
+		[IDENTITY_QEMU] = { { 0x49, 0x14, 0x34, 0x12 }, "Neptune test\n" },
+		[IDENTITY_UNKNOWN] = { { 0x3a, 0x14, 0x01, 0x00 }, "Neptune test\n" },
+		[IDENTITY_LIBKRUN] = { { 0x49, 0x14, 0x01, 0x00 }, "krun-display\n" },
+	};
+	typeof(*identities) *identity = &identities[bound.identity];
 	struct monitor monitor = monitor_at(index);
 	u8 *descriptor = edid + EDID_DESCRIPTORS;
 
 	/* An unused standard timing is two ones. */
 	memset(edid + EDID_STANDARD_TIMINGS, 1, EDID_DESCRIPTORS - EDID_STANDARD_TIMINGS);
 	memcpy(edid, start, sizeof(start));
-	if (!bound.unknown)
-		memcpy(edid + EDID_MAKER, qemu_id, sizeof(qemu_id));
+	memcpy(edid + EDID_MAKER, identity->maker_and_product, sizeof(identity->maker_and_product));
 	edid[12] = index + 1;
 	for (int i = 0; i < 4; i++)
 		descriptor[i * EDID_DESCRIPTOR_BYTES + 3] = EDID_TAG_DUMMY;
 	put_timing(descriptor, monitor.width, monitor.height);
 	descriptor += EDID_DESCRIPTOR_BYTES;
 	descriptor[3] = EDID_TAG_NAME;
-	memcpy(descriptor + 5, name, sizeof(name));
+	memcpy(descriptor + 5, identity->name, sizeof(identity->name));
 
 	if (bound.edid == EDID_EXTENSIONS)
 		edid[EDID_NUM_EXTENSIONS] = UINT8_MAX;

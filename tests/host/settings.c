@@ -148,7 +148,7 @@ static bool parse_profile(char *text)
 	static const char * const libkrun[] = {
 		"features=virgl,edid,uuid,blob,context_init", "queue=256", "remap=empty",
 		"blob_scanout=fatal", "readback=fatal", "cursor_queue=0", "reset=fatal",
-		"display_info=needs-scanout", NULL
+		"display_info=needs-scanout", "identity=libkrun", NULL
 	};
 
 	if (!strcmp(text, "crosvm"))
@@ -159,7 +159,7 @@ static bool parse_profile(char *text)
 }
 
 static const struct setting table[] = {
-	{ "identity", "qemu", &settings.unknown, .words = "qemu|unknown" },
+	{ "identity", "qemu", &settings.identity, .words = "qemu|unknown|libkrun" },
 	{ "garbage", "0", &settings.garbage, .max = 1 },
 	{ "lenient", "0", &settings.lenient, .max = 1 },
 	{ "seed", "1", &settings.seed, .max = UINT64_MAX },

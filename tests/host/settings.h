@@ -38,6 +38,7 @@ enum extension {
 };
 
 enum { LAYOUT_GOOD, LAYOUT_SMALL, LAYOUT_PITCH, LAYOUT_PLANES, LAYOUT_OVERLAP, LAYOUT_HUGE };
+enum { IDENTITY_QEMU, IDENTITY_UNKNOWN, IDENTITY_LIBKRUN };
 enum { REMAP_YES, REMAP_REFUSE, REMAP_EMPTY };
 enum { RINGLESS_ALWAYS, RINGLESS_VIRGL };
 enum { FENCE_IDS_ANY, FENCE_IDS_RISING };
@@ -56,7 +57,7 @@ struct settings {
 	u64 remap, page, ringless, fence_ids, bgr_2d, blob_scanout, readback, cursor_queue, reset;
 	u64 ring_fences, bgr_3d, offset_2d, display_info, errors;
 	u64 scanouts, width, height, extension, alignment, edid, refresh, virgl, cross_domain;
-	u64 unknown, num_scanouts, num_capsets, capset_id, capset_size;
+	u64 identity, num_scanouts, num_capsets, capset_id, capset_size;
 	u64 window_mib, features, queue_size;
 	u64 modifiers[MAX_MODIFIERS];
 	struct virtio_neptune_format pairs[MAX_EXTRA_PAIRS];
