@@ -9,8 +9,8 @@ flags := -std=gnu11 -D_GNU_SOURCE -Wall -Wextra -Wno-unused-parameter -fno-stric
 libs := $(shell pkg-config --libs libpng)
 
 device := afbc base blob capset context control device display event format image job \
-	lifetime memory monitor present reply report resource ring settings stream transfer \
-	vhost virtqueue wait
+	lifetime memory monitor present record reply report resource ring settings stream \
+	transfer vhost virtqueue wait
 objects = $(patsubst %,$O/%.o,$1)
 
 all: $O/neptune-host $O/neptune-hostctl

@@ -10,6 +10,7 @@
 #include "display.h"
 #include "job.h"
 #include "monitor.h"
+#include "record.h"
 #include "reply.h"
 #include "settings.h"
 
@@ -192,6 +193,11 @@ static const char *do_clear(struct args *args)
 {
 	logs_clear();
 	return NULL;
+}
+
+static const char *do_record(struct args *args)
+{
+	return record_to(args->count ? args->words[0] : NULL) ? NULL : "cannot write the file";
 }
 
 static const char *do_scanout(struct args *args)
@@ -504,6 +510,7 @@ static const struct verb {
 	{ "mark", "N", do_mark },
 	{ "log", "Wn", do_log },
 	{ "clear", "", do_clear },
+	{ "record", "w", do_record },
 	{ "scanout", "S", do_scanout },
 	{ "pixel", "PNN", do_pixel },
 	{ "checksum", "P", do_checksum },

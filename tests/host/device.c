@@ -8,6 +8,7 @@
 #include "lifetime.h"
 #include "monitor.h"
 #include "present.h"
+#include "record.h"
 #include "reply.h"
 #include "settings.h"
 #include "transfer.h"
@@ -197,6 +198,7 @@ static void dispatch(struct request *request)
 			   map_get(&suspect_contexts, request->hdr.ctx_id),
 	};
 
+	record_request(scene.command, request);
 	if (type) {
 		request->response = carry_out(type, request);
 		track_failure(type, request);
@@ -259,6 +261,7 @@ void device_reset(void)
 	display_reset();
 	resources_reset(settings.reset == RESET_KEEP);
 	replies_reset();
+	record_reset();
 	map_clear(&suspect_resources, NULL);
 	map_clear(&suspect_contexts, NULL);
 	for (int i = 0; i < NUM_QUEUES; i++)

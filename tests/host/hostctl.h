@@ -20,6 +20,8 @@
  *                          next= and records from the FROMth on, as fit in a line;
  *                          the fields of the structures below, joined by commas
  *   clear                  empties the logs, which keep 65536 records each
+ *   record [FILE]          from now on, writes a line to FILE for each new kind of command,
+ *                          flag, format or use of a field; without FILE, stops
  *   scanout N              enabled= resource= width= height= x= y= format= modifier= pitch=
  *                          frames= cursor= (its resource) cursor_x= cursor_y= hot_x= hot_y=
  *                          overlay= (its resource) gamma= (1 with a table)

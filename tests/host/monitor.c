@@ -23,6 +23,7 @@ struct monitor {
 };
 
 bool display_changed;
+u64 display_changes;
 static struct monitor monitors[VIRTIO_GPU_MAX_SCANOUTS];
 
 u32 scanouts_claimed(void)
@@ -48,6 +49,7 @@ static struct monitor monitor_at(u32 index)
 static void announce(void)
 {
 	display_changed = true;
+	display_changes++;
 	if (transport.notify_config)
 		transport.notify_config();
 }

@@ -6,6 +6,7 @@
 #include "virtqueue.h"
 
 extern bool display_changed;
+extern u64 display_changes;
 
 u32 scanouts_claimed(void);
 /* If not, that is a violation. */

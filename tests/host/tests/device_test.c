@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Resources, the window, the display and injected faults. */
+#include <stdio.h>
+
 #include "control.h"
 #include "harness.h"
 
@@ -331,7 +333,40 @@ static void random_commands_are_survived(void)
 	CHECK(counters.excused);
 }
 
+static bool is_recorded(const char *path, const char *line)
+{
+	char text[4096] = "";
+	FILE *file = fopen(path, "r");
+
+	CHECK(file && fread(text, 1, sizeof(text) - 1, file));
+	fclose(file);
+	return strstr(text, line) && !strstr(strstr(text, line) + 1, line);
+}
+
+static void record_has_each_kind_once(void)
+{
+	const char *again = "resource_map_blob of a host blob: it has been mapped before\n";
+	const char *alias = "of a 2D resource: its pages are another resource's too\n";
+	char path[32];
+
+	sprintf(path, "/proc/self/fd/%d", fileno(tmpfile()));
+	tell("record %s", path);
+	create_blob(1, PAGE_BYTES, 0);
+	map_blob(1, 0);
+	create_2d(2, 64, 64);
+	CHECK(is_recorded(path, "resource_create_blob of a host blob: flags is 1\n"));
+	CHECK(!is_recorded(path, again) && !is_recorded(path, alias));
+
+	for (int i = 0; i < 2; i++) {
+		simple_command(VIRTIO_GPU_CMD_RESOURCE_UNMAP_BLOB, 0, 1);
+		map_blob(1, 0);
+	}
+	create_2d(3, 64, 64);
+	CHECK(is_recorded(path, again) && is_recorded(path, alias));
+}
+
 const struct test device_tests[] = {
+	TEST(record_has_each_kind_once),
 	TEST(classic_image_changes_only_by_transfer),
 	TEST(transfer_from_host_writes_the_box),
 	TEST(blob_keeps_contents_when_it_moves),
