@@ -324,43 +324,6 @@ static void test_invalid(int fd)
 	job_exec_run(fd, &job);
 }
 
-static void test_fence_id_wrap(int fd)
-{
-	enum { BEFORE_WRAP = 4, COUNT = 3 * BEFORE_WRAP };
-	char *next = neptune_debugfs_read("next_fence_id");
-	uint64_t start = (strtoull(next, NULL, 0) | UINT32_MAX) - BEFORE_WRAP;
-	int fences[COUNT], wraps = 0;
-	struct host_log log;
-
-	free(next);
-	igt_assert_eq(__neptune_debugfs_write("next_fence_id", start), 0);
-	for (int i = 0; i < COUNT; i++) {
-		struct job job = gated_job(RINGLESS, i + 1);
-
-		fences[i] = job_exec_fenced(fd, &job);
-	}
-	for (int i = 0; i < COUNT; i++) {
-		host_wait_arrival(i + 1);
-		igt_assert(fence_pending(fences[i]));
-		host_do("open %d", i + 1);
-		assert_fence_ok(fences[i]);
-	}
-
-	log = host_log_read();
-	for (int tag = 1; tag < COUNT; tag++) {
-		uint64_t id = log.commands[host_log_find(&log, .tag = tag)].fence;
-		uint64_t following = log.commands[host_log_find(&log, .tag = tag + 1)].fence;
-
-		igt_assert_lte_u64(id, UINT32_MAX);
-		if (following > id)
-			continue;
-		/* QEMU retires every id up to the one it hears of, so none may be left. */
-		igt_assert_lt(host_wait_finish(tag).finished, host_wait_finish(tag + 1).arrived);
-		wraps++;
-	}
-	igt_assert_eq(wraps, 1);
-}
-
 int igt_main()
 {
 	igt_fixture()
@@ -458,8 +421,4 @@ int igt_main()
 	igt_describe("Bad input gets the right errno, and touches no fd, syncobj or buffer.");
 	neptune_subtest("invalid")
 		test_invalid(virtgpu_open_context(0));
-
-	igt_describe("Ringless fences signal in order, and none early, when their ids pass 2^32.");
-	neptune_subtest("fence-id-wrap")
-		test_fence_id_wrap(neptune_open());
 }

@@ -140,11 +140,10 @@ static void hold_ended(struct wait *wait)
 
 static u32 check_fence_id(struct timeline *timeline, unsigned long long id)
 {
-	/* Ringless ids start again at their wrap, when no older one is left. */
-	bool wraps = timeline == &ringless && !ringless.jobs.first &&
-		     (ringless.last_id > INT32_MAX || (id <= 1 && id < ringless.last_id));
+	/* A driver starts again far below, once no older id is left, to fit QEMU's 32 bits. */
+	bool wraps = !bound.unknown && !timeline->jobs.first && id + BIT(28) < timeline->last_id;
 
-	if (timeline == &ringless && id > UINT32_MAX)
+	if (!bound.unknown && timeline == &ringless && id > UINT32_MAX)
 		return violation(RULE_DRIVER, "ringless fence %#llx would never retire", id);
 	if (timeline->used && id <= timeline->last_id && !wraps)
 		return violation(RULE_DRIVER, "fence id %llu does not rise", id);

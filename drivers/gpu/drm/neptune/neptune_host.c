@@ -61,6 +61,8 @@ static const struct neptune_trait_rule neptune_trait_rules[] = {
 	TRAIT(takes_pings,	 .qemu = true, .extension = true),
 	TRAIT(partial_transfers, .qemu = true, .extension = true),
 	TRAIT(reads_back,	 .qemu = true, .extension = true),
+	TRAIT(mixes_fence_ids,	 .qemu = true),
+	TRAIT(may_poll_fences,	 .qemu = true),
 };
 
 static_assert(ARRAY_SIZE(neptune_trait_rules) ==
@@ -143,6 +145,8 @@ int neptune_host_identify(struct neptune_device *ndev)
 			*neptune_trait(ndev, rule) = DRM_NEPTUNE_SOURCE_RECOGNISED;
 	}
 
+	if (ndev->host.prompt_fences)
+		ndev->host.may_poll_fences = DRM_NEPTUNE_SOURCE_NONE;
 	if (neptune_capset_find(ndev, VIRTIO_GPU_CAPSET_VIRGL) ||
 	    neptune_capset_find(ndev, VIRTIO_GPU_CAPSET_VIRGL2))
 		ndev->host.has_virgl = DRM_NEPTUNE_SOURCE_ANNOUNCED;

@@ -59,6 +59,13 @@ struct neptune_traits {
 	enum drm_neptune_source partial_transfers;
 	/** @reads_back: It takes TRANSFER_FROM_HOST_3D, of which libkrun dies. */
 	enum drm_neptune_source reads_back;
+	/**
+	 * @mixes_fence_ids: It keeps 32 bits of a ringless fence's id, and may end such
+	 * a fence along with a ring's that has a higher id.
+	 */
+	enum drm_neptune_source mixes_fence_ids;
+	/** @may_poll_fences: It may notice a finished fence only at a timer or a kick. */
+	enum drm_neptune_source may_poll_fences;
 };
 
 #endif

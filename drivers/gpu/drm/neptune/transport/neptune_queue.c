@@ -26,23 +26,45 @@
 #define QUEUE_MAP_PATIENCE	(2 * HZ)
 
 /*
+ * For a host that mixes fence ids up, those of rings stay below all ringless ones,
+ * and those within 32 bits. Each range leaves room above it for a timeline that is
+ * busy when its ids should start again.
+ */
+#define RING_IDS_MASK		GENMASK(28, 0)
+#define RINGLESS_IDS_START	BIT(30)
+#define RINGLESS_IDS_MASK	GENMASK(30, 0)
+
+/* The highest id that the host has on the timeline of @req, or 0. */
+static u64 neptune_queue_last_fence_id(struct neptune_queue *q, struct neptune_request *req)
+{
+	const struct virtio_gpu_ctrl_hdr *new = &req->cmd.hdr, *old;
+	struct neptune_request *sent;
+
+	list_for_each_entry_reverse(sent, &q->in_flight, link) {
+		old = &sent->cmd.hdr;
+		if (old->flags == new->flags &&
+		    (neptune_request_is_ringless(req) ||
+		     (old->ctx_id == new->ctx_id && old->ring_idx == new->ring_idx)))
+			return le64_to_cpu(old->fence_id);
+	}
+
+	return 0;
+}
+
+/*
  * Hosts retire every fence of a timeline up to a given id, so ids must rise in
- * queue order. QEMU keeps 32 bits of a ringless id: those start again at the
- * wrap, which is safe only once the old ones are gone.
+ * queue order. Returns false if the request must wait for older ones to end.
  */
 static bool neptune_queue_number_fence(struct neptune_queue *q, struct neptune_request *req)
 {
-	u64 id;
+	bool ringless = neptune_request_is_ringless(req);
+	u64 id = q->next_fence_id;
 
-	if (!lower_32_bits(q->next_fence_id))
-		q->next_fence_id++;
-	id = q->next_fence_id;
-
-	if (neptune_request_is_ringless(req)) {
-		id = lower_32_bits(id);
-		if (id <= q->last_ringless_id && q->num_ringless)
+	if (q->ndev->host.mixes_fence_ids) {
+		id = ringless ? RINGLESS_IDS_START + (id & RINGLESS_IDS_MASK) : id & RING_IDS_MASK;
+		id = max(id, neptune_queue_last_fence_id(q, req) + 1);
+		if (ringless && id > U32_MAX)
 			return false;
-		q->last_ringless_id = id;
 	}
 
 	q->next_fence_id++;
@@ -100,7 +122,6 @@ static bool neptune_queue_expose(struct neptune_queue *q, struct neptune_request
 	list_move_tail(&req->link, &q->in_flight);
 	q->num_backlog--;
 	q->num_in_flight++;
-	q->num_ringless += neptune_request_is_ringless(req);
 	q->num_commands++;
 	neptune_kicker_note_request(&q->kicker, neptune_queue_is_lazy(q, req) && !req->polled);
 
@@ -257,7 +278,6 @@ static void neptune_queue_take_replies(struct neptune_queue *q, struct list_head
 			neptune_request_check_reply(req, length);
 			awaited += neptune_queue_give_back(q, req, done);
 			q->num_in_flight--;
-			q->num_ringless -= neptune_request_is_ringless(req);
 			WRITE_ONCE(q->answered, true);
 		}
 
@@ -689,7 +709,6 @@ static void neptune_queue_fail(struct neptune_queue *q, int error)
 		list_splice_init(&q->in_flight, &q->backlog);
 		q->num_backlog += q->num_in_flight;
 		q->num_in_flight = 0;
-		q->num_ringless = 0;
 		q->unmappable = false;
 		neptune_bounce_reserve_release(&q->reserve);
 	}

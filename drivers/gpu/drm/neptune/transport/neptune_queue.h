@@ -60,9 +60,7 @@ enum neptune_queue_state {
  * @num_need_irq: Requests on either list that do not.
  * @irq_armed: The host will interrupt when it next replies.
  * @kicker: Notifies the host.
- * @next_fence_id: The next fence id on the wire, on any timeline.
- * @last_ringless_id: The last id given to a fence without a ring.
- * @num_ringless: Such fences at the host.
+ * @next_fence_id: Counts the fences of all timelines. Their ids come from it.
  * @num_commands: Requests sent, for debugfs.
  * @num_interrupts: Interrupts taken.
  */
@@ -99,9 +97,6 @@ struct neptune_queue {
 	struct neptune_kicker kicker;
 
 	u64 next_fence_id;
-	u32 last_ringless_id;
-	unsigned int num_ringless;
-
 	u64 num_commands;
 	u64 num_interrupts;
 };
