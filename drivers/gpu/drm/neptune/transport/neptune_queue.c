@@ -2,7 +2,8 @@
 /*
  * The transport. Requests reach the host in the order in which they are added.
  * Adding one never sleeps and never fails: what the virtqueue has no room for
- * waits in a backlog. Replies are completed straight from the interrupt.
+ * waits in a backlog. The interrupt completes the first few replies, so that a
+ * lone fence signals at once, and leaves the rest to a worker.
  */
 
 #include <linux/scatterlist.h>
@@ -13,6 +14,7 @@
 #include <drm/drm_managed.h>
 
 #include "core/neptune_device.h"
+#include "core/neptune_limits.h"
 #include "core/neptune_log.h"
 #include "transport/neptune_queue.h"
 
@@ -21,7 +23,6 @@
 /* A command, its payload and its reply. */
 #define QUEUE_REQUEST_PARTS	3
 #define QUEUE_MIN_SLOTS		4
-#define QUEUE_FAIL_BATCH	32
 /* How long a payload waits for other devices to give bounce buffers back. */
 #define QUEUE_MAP_PATIENCE	(2 * HZ)
 
@@ -140,7 +141,7 @@ static void neptune_queue_advance(struct neptune_queue *q)
 	lockdep_assert_held(&q->lock);
 
 	if (q->state == NEPTUNE_QUEUE_DEAD && q->num_backlog)
-		irq_work_queue(&q->collect_work);
+		queue_work(system_bh_wq, &q->collect_work);
 	if (q->state != NEPTUNE_QUEUE_RUNNING)
 		return;
 
@@ -153,7 +154,7 @@ static void neptune_queue_advance(struct neptune_queue *q)
 
 		/* The host does not interrupt again while older replies lie unread. */
 		if (!virtqueue_enable_cb(q->vq))
-			irq_work_queue(&q->collect_work);
+			queue_work(system_bh_wq, &q->collect_work);
 	}
 }
 
@@ -244,68 +245,68 @@ static struct neptune_request *neptune_queue_find_hopeless(struct neptune_queue 
 	return req->payload_size > coming_back ? req : NULL;
 }
 
-/* Returns whether somebody waits for the request. */
-static bool neptune_queue_give_back(struct neptune_queue *q, struct neptune_request *req,
-				    struct list_head *done)
+/* The next request that is over, with its status set; or NULL. */
+static struct neptune_request *neptune_queue_next_finished(struct neptune_queue *q)
 {
-	list_move_tail(&req->link, done);
-	WRITE_ONCE(req->queued, false);
-	q->num_need_irq -= !neptune_queue_is_lazy(q, req);
-
-	return req->awaited;
-}
-
-static void neptune_queue_take_replies(struct neptune_queue *q, struct list_head *done)
-{
-	unsigned int length, awaited = 0;
 	struct neptune_request *req;
+	unsigned int length;
 
-	lockdep_assert_held(&q->lock);
+	if (q->state == NEPTUNE_QUEUE_DEAD && q->num_backlog) {
+		req = list_first_entry(&q->backlog, struct neptune_request, link);
+		req->refused = false;
+		req->status = q->error;
+		q->num_backlog--;
+		return req;
+	}
+	if (q->state != NEPTUNE_QUEUE_RUNNING)
+		return NULL;
+
+	req = virtqueue_get_buf(q->vq, &length);
+	if (req) {
+		neptune_request_check_reply(req, length);
+		q->num_in_flight--;
+		WRITE_ONCE(q->answered, true);
+		/* Its bounce buffers are back. */
+		q->unmappable &= !req->payload_size;
+		return req;
+	}
 
 	req = neptune_queue_find_hopeless(q);
 	if (req) {
 		req->refused = true;
 		req->status = -ENOMEM;
-		awaited += neptune_queue_give_back(q, req, done);
 		q->num_backlog--;
 		q->unmappable = false;
 	}
 
-	do {
-		virtqueue_disable_cb(q->vq);
-
-		while ((req = virtqueue_get_buf(q->vq, &length))) {
-			neptune_request_check_reply(req, length);
-			awaited += neptune_queue_give_back(q, req, done);
-			q->num_in_flight--;
-			WRITE_ONCE(q->answered, true);
-		}
-
-		q->irq_armed = neptune_queue_needs_irq(q);
-	} while (q->irq_armed && !virtqueue_enable_cb(q->vq));
-
-	if (awaited)
-		neptune_kicker_end_waits(&q->kicker, awaited);
-	neptune_queue_advance(q);
+	return req;
 }
 
-/* The backlog has no limit, so a dead queue fails a batch at a time. */
-static void neptune_queue_take_failed(struct neptune_queue *q, struct list_head *done)
+/* Returns true if there may be more. Those that somebody needs are left to the worker. */
+static bool neptune_queue_take_finished(struct neptune_queue *q, struct list_head *done)
 {
-	unsigned int count, awaited = 0;
+	unsigned int count = 0, awaited = 0;
 	struct neptune_request *req;
 
 	lockdep_assert_held(&q->lock);
 
-	for (count = 0; count < QUEUE_FAIL_BATCH && q->num_backlog; count++) {
-		req = list_first_entry(&q->backlog, struct neptune_request, link);
-		req->refused = false;
-		req->status = q->error;
-		awaited += neptune_queue_give_back(q, req, done);
-		q->num_backlog--;
+	if (q->state == NEPTUNE_QUEUE_RUNNING) {
+		virtqueue_disable_cb(q->vq);
+		q->irq_armed = false;
 	}
 
-	neptune_kicker_end_waits(&q->kicker, awaited);
+	for (; count < NEPTUNE_IRQ_BUDGET && (req = neptune_queue_next_finished(q)); count++) {
+		list_move_tail(&req->link, done);
+		WRITE_ONCE(req->queued, false);
+		q->num_need_irq -= !neptune_queue_is_lazy(q, req);
+		awaited += req->awaited;
+	}
+
+	if (awaited)
+		neptune_kicker_end_waits(&q->kicker, awaited);
+	neptune_queue_advance(q);
+
+	return count == NEPTUNE_IRQ_BUDGET;
 }
 
 static void neptune_queue_log_failure(struct neptune_queue *q, struct neptune_request *req)
@@ -325,7 +326,7 @@ static void neptune_queue_log_failure(struct neptune_queue *q, struct neptune_re
 			  ERR_PTR(req->status));
 }
 
-/* Returns true if a dead queue has more requests to fail. */
+/* Completes one batch. Returns true if there may be more. */
 static bool __neptune_queue_collect(struct neptune_queue *q, bool interrupt)
 {
 	struct neptune_request *req, *next;
@@ -336,11 +337,7 @@ static bool __neptune_queue_collect(struct neptune_queue *q, bool interrupt)
 		spin_lock(&q->lock);
 		q->num_interrupts += interrupt;
 		running = q->state == NEPTUNE_QUEUE_RUNNING;
-		if (running)
-			neptune_queue_take_replies(q, &done);
-		else if (q->state == NEPTUNE_QUEUE_DEAD)
-			neptune_queue_take_failed(q, &done);
-		more = q->state == NEPTUNE_QUEUE_DEAD && q->num_backlog;
+		more = neptune_queue_take_finished(q, &done);
 
 		/* Waiters test their condition under the lock, which orders this. */
 		if (q->num_backlog < q->slots && waitqueue_active(&q->room))
@@ -372,10 +369,9 @@ void neptune_queue_collect(struct neptune_queue *q)
 		;
 }
 
-static void neptune_queue_collect_work(struct irq_work *work)
+static void neptune_queue_collect_work(struct work_struct *work)
 {
-	if (__neptune_queue_collect(container_of(work, struct neptune_queue, collect_work), false))
-		irq_work_queue(work);
+	__neptune_queue_collect(container_of(work, struct neptune_queue, collect_work), false);
 }
 
 static void neptune_queue_interrupt(struct virtqueue *vq)
@@ -728,8 +724,8 @@ static void neptune_queue_release(struct drm_device *drm, void *data)
 {
 	struct neptune_queue *q = data;
 
-	irq_work_sync(&q->collect_work);
 	neptune_queue_collect(q);
+	disable_work_sync(&q->collect_work);
 }
 
 static struct neptune_queue *neptune_queue_create(struct neptune_device *ndev)
@@ -745,7 +741,7 @@ static struct neptune_queue *neptune_queue_create(struct neptune_device *ndev)
 	q->next_fence_id = 1;
 	spin_lock_init(&q->complete_lock);
 	spin_lock_init(&q->lock);
-	init_irq_work(&q->collect_work, neptune_queue_collect_work);
+	INIT_WORK(&q->collect_work, neptune_queue_collect_work);
 	init_waitqueue_head(&q->room);
 	INIT_LIST_HEAD(&q->backlog);
 	INIT_LIST_HEAD(&q->in_flight);

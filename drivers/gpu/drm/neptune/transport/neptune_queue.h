@@ -2,7 +2,7 @@
 #ifndef NEPTUNE_QUEUE_H
 #define NEPTUNE_QUEUE_H
 
-#include <linux/irq_work.h>
+#include <linux/sched/signal.h>
 #include <linux/spinlock.h>
 #include <linux/wait.h>
 #include <linux/workqueue.h>
@@ -38,7 +38,8 @@ enum neptune_queue_state {
  * @watchdog: Scheduled whenever the queue holds a request.
  * @complete_lock: Held around the &neptune_request.done callbacks, so that
  *	they run in the order of the replies. Nests outside fence locks.
- * @collect_work: Collects replies for callers that cannot take @complete_lock.
+ * @collect_work: Collects what is past one batch, or was found by a caller that
+ *	cannot take @complete_lock. It runs as a softirq, which needs no memory.
  * @room: Woken by replies, once the backlog is short.
  * @num_polls: Waits that have polled, for debugfs.
  * @poll_ns: The time that they have spun.
@@ -71,7 +72,7 @@ struct neptune_queue {
 	struct delayed_work *watchdog;
 
 	spinlock_t complete_lock; /* orders completions */
-	struct irq_work collect_work;
+	struct work_struct collect_work;
 	wait_queue_head_t room;
 	atomic64_t num_polls;
 	atomic64_t poll_ns;
