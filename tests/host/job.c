@@ -6,6 +6,9 @@
 #include "ring.h"
 #include "settings.h"
 
+/* Less than the shortest timeout that the driver can be given. */
+#define OVERDUE_NS	(400 * NS_PER_MS)
+
 static struct timeline ringless;
 /* The highest fence id that has retired on each timeline. It outlives the context. */
 static struct map retired_ids;
@@ -173,6 +176,7 @@ u32 job_create(struct request *request)
 
 	job = zalloc(sizeof(*job));
 	job->timeline = timeline;
+	job->arrived_ns = now_ns();
 	job->runner.context = context;
 	job->runner.wait.ended = stream_wait_ended;
 	job->hold.ended = hold_ended;
@@ -291,6 +295,22 @@ bool jobs_send_message(struct context *context)
 		return false;
 	wait_end(&poll->hold);
 	return true;
+}
+
+static bool has_overdue_job(const struct timeline *timeline, const struct context *context)
+{
+	list_for_each(job, &timeline->jobs, struct job, link)
+		if (job->runner.context == context)
+			return now_ns() - job->arrived_ns >= OVERDUE_NS;
+	return false;
+}
+
+bool jobs_are_overdue(const struct context *context)
+{
+	for (int ring = 0; ring < NPT_NUM_RINGS; ring++)
+		if (has_overdue_job(&context->timelines[ring], context))
+			return true;
+	return has_overdue_job(&ringless, context);
 }
 
 static void abort_list(struct list *jobs, void (*dispose)(struct request *request))

@@ -12,6 +12,7 @@ struct job {
 	struct runner runner;
 	union command *command;
 	u64 fence_key;			/* its timeline, by context id and ring */
+	u64 arrived_ns;
 	u32 position, size;		/* in its stream */
 	u64 first_mark, num_marks;
 	struct wait hold;		/* for an event, a message or a flush's turn */
@@ -24,6 +25,8 @@ int request_ring(const struct request *request);
 u32 job_create(struct request *request);
 void job_start(struct request *request);
 void job_discard(struct job *job);
+/* Whether a fenced job of the context has been here for so long that a driver may give it up. */
+bool jobs_are_overdue(const struct context *context);
 /* Ends a dead context's jobs. Fences of its rings are answered, or else forgotten. */
 void jobs_abort(struct context *context, bool answer);
 /* Ends its worker: its rings turn fatal, and its fences retire. */

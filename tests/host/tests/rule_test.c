@@ -142,6 +142,11 @@ static void rule_destroy_with_fences(void)
 	tell("defaults");
 	CHECK_EQ(response_of(ticket), 0);
 	CHECK_EQ(counters.slots, 1);
+
+	submit_gated(NEPTUNE, 0, 0, 2);
+	run_for_ms(500);
+	simple_command(DESTROY, NEPTUNE, 0);
+	CHECK_EQ(counters.violations, 1);
 }
 
 static void rule_expected_order(void)
