@@ -144,9 +144,10 @@ static void hold_ended(struct wait *wait)
 static u32 check_fence_id(struct timeline *timeline, unsigned long long id)
 {
 	/* A driver starts again far below, once no older id is left, to fit QEMU's 32 bits. */
-	bool wraps = !bound.unknown && !timeline->jobs.first && id + BIT(28) < timeline->last_id;
+	bool qemu = bound.identity == IDENTITY_QEMU;
+	bool wraps = qemu && !timeline->jobs.first && id + BIT(28) < timeline->last_id;
 
-	if (!bound.unknown && timeline == &ringless && id > UINT32_MAX)
+	if (qemu && timeline == &ringless && id > UINT32_MAX)
 		return violation(RULE_DRIVER, "ringless fence %#llx would never retire", id);
 	if (timeline->used && id <= timeline->last_id && !wraps)
 		return violation(RULE_DRIVER, "fence id %llu does not rise", id);
