@@ -7,7 +7,7 @@ IGT_TEST_DESCRIPTION("The ids of fences on the wire, and when the host is notifi
 #define QEMU_1_3	"identity=qemu ring_fences=end-ringless"
 #define RUTABAGA	"identity=unknown extension=off virgl=1 fence_ids=rising"
 
-enum { BEFORE_WRAP = 6, ACROSS_WRAP = 3 * BEFORE_WRAP };
+enum { BEFORE_WRAP = 6, ACROSS_WRAP = 3 * BEFORE_WRAP, SLOW_WAITS = 40 };
 
 static void skip_to_wrap(void)
 {
@@ -73,6 +73,30 @@ static void test_wrap(const char *host)
 	assert_ring_ends_no_other(gl, vulkan, ACROSS_WRAP + 1);
 }
 
+/* Returns how many fence kicks some waits for a host that polls have brought. */
+static uint64_t count_fence_kicks(const char *host)
+{
+	struct job job = {};
+	uint64_t before;
+	int fd;
+
+	rebind_with(host);
+	fd = virtgpu_open_context(0);
+	before = neptune_counter("fence_kicks");
+	job_delay(&job, USEC_PER_MSEC, 0);
+	for (int i = 0; i < SLOW_WAITS; i++)
+		job_exec_run(fd, &job);
+	close(fd);
+
+	return neptune_counter("fence_kicks") - before;
+}
+
+static void test_fence_kicks(void)
+{
+	igt_assert_lt_u64(0, count_fence_kicks("identity=qemu poll_ms=20"));
+	igt_assert_eq_u64(count_fence_kicks("identity=unknown poll_ms=20"), 0);
+}
+
 int igt_main()
 {
 	igt_fixture()
@@ -89,4 +113,8 @@ int igt_main()
 	igt_describe("Nor on one that takes an id below the last for done.");
 	neptune_subtest("fence-id-wrap-unknown")
 		test_wrap(RUTABAGA);
+
+	igt_describe("Of two hosts that poll for fences, only QEMU is kicked without a request.");
+	neptune_subtest("fence-kicks-only-for-qemu")
+		test_fence_kicks();
 }

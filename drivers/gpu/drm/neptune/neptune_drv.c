@@ -287,8 +287,6 @@ static int neptune_host_init(struct neptune_device *ndev)
 	if (ret)
 		return ret;
 
-	ndev->control->kicker.prompt_fences = ndev->host.prompt_fences;
-
 	return neptune_kms_init(ndev);
 }
 

@@ -13,9 +13,11 @@
 
 #include <drm/drm_managed.h>
 
+#include "compat/neptune_compat.h"
 #include "core/neptune_device.h"
 #include "core/neptune_limits.h"
 #include "core/neptune_log.h"
+#include "core/neptune_trace.h"
 #include "transport/neptune_queue.h"
 
 /* QEMU gives up on a device whose driver builds a longer chain. */
@@ -124,9 +126,100 @@ static bool neptune_queue_expose(struct neptune_queue *q, struct neptune_request
 	q->num_backlog--;
 	q->num_in_flight++;
 	q->num_commands++;
-	neptune_kicker_note_request(&q->kicker, neptune_queue_is_lazy(q, req) && !req->polled);
+	WRITE_ONCE(q->unkicked, true);
 
 	return true;
+}
+
+/* Notifies the host, which has not asked for that if @empty is set. */
+static void neptune_queue_notify(struct neptune_queue *q, bool empty)
+{
+	struct virtqueue *vq;
+
+	/* A kick exits to the host, so it is made without the lock. */
+	guard(rcu)();
+
+	scoped_guard(spinlock_irqsave, &q->lock) {
+		if (q->state != NEPTUNE_QUEUE_RUNNING)
+			return;
+
+		vq = q->vq;
+		if (q->num_awaited)
+			q->last_kick = ktime_get();
+
+		if (empty) {
+			q->num_fence_kicks++;
+		} else {
+			WRITE_ONCE(q->unkicked, false);
+			if (!virtqueue_kick_prepare(vq))
+				return;
+			q->num_kicks++;
+		}
+	}
+
+	trace_neptune_kick(empty);
+	virtqueue_notify(vq);
+}
+
+/* Tells the host of the requests added so far, unless it has said that it will look anyway. */
+void neptune_queue_kick(struct neptune_queue *q)
+{
+	if (READ_ONCE(q->unkicked))
+		neptune_queue_notify(q, false);
+}
+
+static void neptune_queue_plan_fence_kick(struct neptune_queue *q, u64 waited_ns)
+{
+	u32 interval;
+
+	lockdep_assert_held(&q->lock);
+
+	if (q->state != NEPTUNE_QUEUE_RUNNING ||
+	    !neptune_fence_kicks_wanted(&q->kick_policy, q->ndev->host.may_poll_fences))
+		return;
+
+	interval = neptune_fence_kick_interval(waited_ns);
+	if (interval)
+		hrtimer_start(&q->kick_timer, ns_to_ktime(interval), HRTIMER_MODE_REL);
+}
+
+static enum hrtimer_restart neptune_queue_fence_kick(struct hrtimer *timer)
+{
+	struct neptune_queue *q = container_of(timer, struct neptune_queue, kick_timer);
+
+	scoped_guard(spinlock_irqsave, &q->lock) {
+		if (!q->num_awaited)
+			return HRTIMER_NORESTART;
+
+		neptune_queue_plan_fence_kick(q, ktime_get() - q->wait_start);
+	}
+
+	neptune_queue_notify(q, true);
+
+	return HRTIMER_NORESTART;
+}
+
+static void neptune_queue_begin_wait(struct neptune_queue *q)
+{
+	q->wait_start = ktime_get();
+	if (!q->num_awaited++)
+		q->last_kick = q->wait_start;
+
+	neptune_queue_plan_fence_kick(q, 0);
+}
+
+static void neptune_queue_end_waits(struct neptune_queue *q, unsigned int count)
+{
+	ktime_t now = ktime_get();
+
+	/* Fences that fail with their virtqueue say nothing about the host. */
+	if (q->state == NEPTUNE_QUEUE_RUNNING)
+		neptune_kick_policy_observe(&q->kick_policy, now - q->wait_start,
+					    now - q->last_kick);
+
+	q->num_awaited -= count;
+	if (!q->num_awaited)
+		hrtimer_try_to_cancel(&q->kick_timer);
 }
 
 static bool neptune_queue_needs_irq(struct neptune_queue *q)
@@ -173,7 +266,7 @@ static void __neptune_queue_add(struct neptune_queue *q, struct neptune_request 
 {
 	neptune_queue_take(q, req);
 	if (req->awaited)
-		neptune_kicker_begin_wait(&q->kicker);
+		neptune_queue_begin_wait(q);
 	neptune_queue_advance(q);
 
 	if (q->state == NEPTUNE_QUEUE_RUNNING && !delayed_work_pending(q->watchdog))
@@ -303,7 +396,7 @@ static bool neptune_queue_take_finished(struct neptune_queue *q, struct list_hea
 	}
 
 	if (awaited)
-		neptune_kicker_end_waits(&q->kicker, awaited);
+		neptune_queue_end_waits(q, awaited);
 	neptune_queue_advance(q);
 
 	return count == NEPTUNE_IRQ_BUDGET;
@@ -387,8 +480,6 @@ void neptune_queue_expedite(struct neptune_queue *q)
 	scoped_guard(spinlock_irqsave, &q->lock) {
 		q->expedited = q->last_serial;
 		q->num_need_irq = q->num_in_flight + q->num_backlog;
-		if (q->kicker.unkicked)
-			neptune_kicker_note_request(&q->kicker, false);
 	}
 
 	neptune_queue_collect(q);
@@ -449,7 +540,7 @@ void neptune_queue_await(struct neptune_queue *q, struct neptune_request *req)
 	guard(spinlock_irqsave)(&q->lock);
 
 	if (req->queued && !req->awaited)
-		neptune_kicker_begin_wait(&q->kicker);
+		neptune_queue_begin_wait(q);
 	req->awaited = true;
 
 	/* A task that polls for it may be preempted. */
@@ -537,7 +628,7 @@ int neptune_queue_probe(struct neptune_queue *q, struct neptune_rpc *rpc, long t
 void neptune_queue_repeat_first_kick(struct neptune_queue *q)
 {
 	if (!neptune_queue_is_served(q) && neptune_queue_is_busy(q))
-		neptune_kicker_repeat(&q->kicker);
+		neptune_queue_notify(q, true);
 }
 
 /* After a buffer was mapped for DMA: is there still room for commands? Returns 0 or -ENOMEM. */
@@ -578,7 +669,7 @@ bool neptune_queue_interrupt_due(struct neptune_queue *q)
 
 unsigned int neptune_queue_count_timers(struct neptune_queue *q)
 {
-	return hrtimer_active(&q->kicker.fence_timer) + hrtimer_active(&q->kicker.flood_timer);
+	return hrtimer_active(&q->kick_timer);
 }
 
 void neptune_queue_print_counters(struct neptune_queue *q, struct drm_printer *p)
@@ -586,8 +677,8 @@ void neptune_queue_print_counters(struct neptune_queue *q, struct drm_printer *p
 	guard(spinlock_irq)(&q->lock);
 
 	drm_printf(p, "commands %llu\n", q->num_commands);
-	drm_printf(p, "kicks %llu\n", q->kicker.num_kicks);
-	drm_printf(p, "extra_kicks %llu\n", q->kicker.num_empty_kicks);
+	drm_printf(p, "kicks %llu\n", q->num_kicks);
+	drm_printf(p, "fence_kicks %llu\n", q->num_fence_kicks);
 	drm_printf(p, "interrupts %llu\n", q->num_interrupts);
 	drm_printf(p, "polls %lld\n", atomic64_read(&q->num_polls));
 	drm_printf(p, "poll_ns %lld\n", atomic64_read(&q->poll_ns));
@@ -628,7 +719,6 @@ static void neptune_queue_start(struct neptune_queue *q, struct virtqueue *vq)
 	scoped_guard(spinlock_irqsave, &q->lock) {
 		drm_WARN_ON(&q->ndev->drm, q->state != NEPTUNE_QUEUE_DEAD || q->num_in_flight);
 		q->vq = vq;
-		neptune_kicker_set_vq(&q->kicker, vq);
 		q->state = NEPTUNE_QUEUE_RUNNING;
 		q->irq_armed = true;
 		WRITE_ONCE(q->answered, false);
@@ -674,12 +764,10 @@ int neptune_queues_start(struct neptune_device *ndev)
 
 static void neptune_queue_halt(struct neptune_queue *q)
 {
-	scoped_guard(spinlock_irqsave, &q->lock) {
+	scoped_guard(spinlock_irqsave, &q->lock)
 		q->state = NEPTUNE_QUEUE_HALTED;
-		neptune_kicker_set_vq(&q->kicker, NULL);
-	}
 
-	neptune_kicker_cancel_timers(&q->kicker);
+	hrtimer_cancel(&q->kick_timer);
 }
 
 /* Resets the device. From then on the host touches no guest memory. */
@@ -745,7 +833,7 @@ static struct neptune_queue *neptune_queue_create(struct neptune_device *ndev)
 	init_waitqueue_head(&q->room);
 	INIT_LIST_HEAD(&q->backlog);
 	INIT_LIST_HEAD(&q->in_flight);
-	neptune_kicker_init(&q->kicker, &q->lock);
+	hrtimer_setup(&q->kick_timer, neptune_queue_fence_kick, CLOCK_MONOTONIC, HRTIMER_MODE_REL);
 
 	return drmm_add_action(&ndev->drm, neptune_queue_release, q) ? NULL : q;
 }

@@ -2,6 +2,7 @@
 #ifndef NEPTUNE_QUEUE_H
 #define NEPTUNE_QUEUE_H
 
+#include <linux/hrtimer.h>
 #include <linux/sched/signal.h>
 #include <linux/spinlock.h>
 #include <linux/wait.h>
@@ -44,7 +45,7 @@ enum neptune_queue_state {
  * @num_polls: Waits that have polled, for debugfs.
  * @poll_ns: The time that they have spun.
  * @lock: Guards all below and the virtqueue. No lock of the driver nests inside it.
- * @vq: The virtqueue, unless the queue is dead.
+ * @vq: The virtqueue, unless the queue is dead. It is freed only after an RCU grace period.
  * @state: What becomes of a new request.
  * @error: What requests fail with while the queue is dead.
  * @backlog: Requests that wait for a slot, oldest first.
@@ -60,9 +61,16 @@ enum neptune_queue_state {
  * @expedited: Up to this number, none counts as lazy.
  * @num_need_irq: Requests on either list that do not.
  * @irq_armed: The host will interrupt when it next replies.
- * @kicker: Notifies the host.
+ * @unkicked: Requests were added since the last kick.
+ * @num_awaited: Queued fences that somebody waits for.
+ * @wait_start: When the newest of those waits began.
+ * @last_kick: When the host was last kicked during them.
+ * @kick_policy: Whether to make fence kicks.
+ * @kick_timer: Makes them.
  * @next_fence_id: Counts the fences of all timelines. Their ids come from it.
  * @num_commands: Requests sent, for debugfs.
+ * @num_kicks: Notifications for new requests.
+ * @num_fence_kicks: The other notifications.
  * @num_interrupts: Interrupts taken.
  */
 struct neptune_queue {
@@ -95,10 +103,18 @@ struct neptune_queue {
 	u64 expedited;
 	unsigned int num_need_irq;
 	bool irq_armed;
-	struct neptune_kicker kicker;
+	bool unkicked;
+
+	unsigned int num_awaited;
+	ktime_t wait_start;
+	ktime_t last_kick;
+	struct neptune_kick_policy kick_policy;
+	struct hrtimer kick_timer;
 
 	u64 next_fence_id;
 	u64 num_commands;
+	u64 num_kicks;
+	u64 num_fence_kicks;
 	u64 num_interrupts;
 };
 
@@ -108,6 +124,7 @@ void neptune_queues_halt(struct neptune_device *ndev);
 void neptune_queues_fail(struct neptune_device *ndev, int error);
 
 void neptune_queue_add(struct neptune_queue *q, struct neptune_request *req);
+void neptune_queue_kick(struct neptune_queue *q);
 bool neptune_queue_add_panic(struct neptune_queue *q, struct neptune_request *req);
 void neptune_queue_start_rpc(struct neptune_queue *q, struct neptune_rpc *rpc);
 int neptune_queue_run_rpc(struct neptune_queue *q, struct neptune_rpc *rpc, long timeout);
@@ -129,12 +146,6 @@ bool neptune_queue_interrupt_due(struct neptune_queue *q);
 
 unsigned int neptune_queue_count_timers(struct neptune_queue *q);
 void neptune_queue_print_counters(struct neptune_queue *q, struct drm_printer *p);
-
-/* Tells the host of the requests added so far. */
-static inline void neptune_queue_kick(struct neptune_queue *q)
-{
-	neptune_kicker_kick(&q->kicker);
-}
 
 static inline void neptune_queue_send(struct neptune_queue *q, struct neptune_request *req)
 {
