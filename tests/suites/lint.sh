@@ -112,7 +112,7 @@ layers_refuse()
 check "includes point one way" tools/lint/layers
 check "an upward include is found" layers_refuse transport/neptune_bounce.c exec/neptune_budget.h
 check "an include circle is found" layers_refuse transport/neptune_kick.c transport/neptune_queue.h
-check "a private include is found" layers_refuse exec/neptune_submit.c exec/neptune_sched_internal.h
+check "a private include is found" layers_refuse memory/neptune_bo.c memory/neptune_window_internal.h
 for kernel in "${STOCK_KERNELS[@]}"; do
 	check "module builds with W=1 on $kernel" without_warnings plain_make "$kernel" W=1
 	check "compile_commands.json works on $kernel" compile_commands "$kernel"

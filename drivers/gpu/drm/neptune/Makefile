@@ -21,12 +21,7 @@ neptune-y += \
 	exec/neptune_context.o \
 	exec/neptune_job.o \
 	exec/neptune_sched.o \
-	exec/neptune_sched_cancel.o \
-	exec/neptune_sched_entity.o \
-	exec/neptune_sched_hang.o \
-	exec/neptune_sched_print.o \
-	exec/neptune_submit.o \
-	exec/neptune_sync.o
+	exec/neptune_submit.o
 
 neptune-y += \
 	display/neptune_connector.o \

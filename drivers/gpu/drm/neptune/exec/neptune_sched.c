@@ -21,7 +21,13 @@
  * fences never holds up the command that would complete them.
  */
 
+#include <linux/dma-fence-unwrap.h>
+#include <linux/pid.h>
+#include <linux/sched/signal.h>
+#include <linux/slab.h>
+
 #include <drm/drm_managed.h>
+#include <drm/drm_print.h>
 
 #include "core/neptune_device.h"
 #include "core/neptune_limits.h"
@@ -29,9 +35,94 @@
 #include "core/neptune_trace.h"
 #include "exec/neptune_job.h"
 #include "exec/neptune_sched.h"
-#include "exec/neptune_sched_internal.h"
 #include "memory/neptune_bo.h"
 #include "transport/neptune_queue.h"
+
+#define PRINT_MAX_DEPS	8
+
+/**
+ * struct neptune_client - A process that has contexts
+ * @link: In &neptune_sched.clients.
+ * @pid: The process, which may have ended.
+ * @num_contexts: Its contexts.
+ * @slots: What they hold together.
+ * @blamed_in: The last round of the watchdog in which another process waited for it.
+ */
+struct neptune_client {
+	struct list_head link;
+	struct pid *pid;
+	unsigned int num_contexts;
+	struct neptune_slots slots;
+	u64 blamed_in;
+};
+
+/**
+ * struct neptune_sched - Decides when jobs go to the host
+ * @ndev: The device.
+ * @work: Goes on where a batch of steps has ended.
+ * @clients_lock: Guards @clients, and how many contexts each has.
+ * @clients: Processes with contexts.
+ * @lock: Guards the rest, and the queues and state of all entities. Nests inside
+ *	fence locks and outside the queue's lock, so no fence signals under it.
+ * @met: Dependencies on a job being sent, which it has been.
+ * @unfinished: Entities whose order has a new front.
+ * @runnable: Rings whose oldest waiting job may be able to go.
+ * @retrying: Starved rings that have yet to see the slots that came back. While it or
+ *	one of the last three is not empty, the lock is held or @work is queued.
+ * @starved: Rings whose oldest waiting job lacks only a slot: unfenced, then fenced.
+ * @busy: Rings with a fence at the host.
+ * @active: Entities with jobs, unless those have been cancelled.
+ * @round: Counts the rounds of the watchdog.
+ * @slots: What all contexts hold.
+ * @num_abandoned: Slots of fences that were failed while the host still has them.
+ * @num_abandoned_ringless: Those of them that block the timeline of all ringless jobs.
+ * @num_sent: Jobs sent so far.
+ * @num_jobs: Jobs accepted and not yet answered.
+ */
+struct neptune_sched {
+	struct neptune_device *ndev;
+	struct work_struct work;
+	struct mutex clients_lock; /* guards clients */
+	struct list_head clients;
+
+	spinlock_t lock; /* guards the rest */
+	struct list_head met;
+	struct list_head unfinished;
+	struct list_head runnable;
+	struct list_head retrying;
+	struct list_head starved[2];
+	struct list_head busy;
+	struct list_head active;
+	u64 round;
+	struct neptune_slots slots;
+	unsigned int num_abandoned;
+	unsigned int num_abandoned_ringless;
+	u64 num_sent;
+	unsigned int num_jobs;
+};
+
+/* Records the status of an entity's request, if that is the host's refusal. */
+static void __neptune_entity_note_status(struct neptune_sched *sched,
+					 struct neptune_entity *entity, int status)
+{
+	lockdep_assert_held(&sched->lock);
+
+	if (!status || !entity->on_host)
+		return;
+
+	entity->refusals++;
+	entity->state = max_t(u32, entity->state, DRM_NEPTUNE_CTX_REFUSED);
+}
+
+/* From here on no job of the entity is accepted or sent. neptune_sched_cancel() follows. */
+static void __neptune_entity_stop(struct neptune_sched *sched, struct neptune_entity *entity,
+				  enum drm_neptune_ctx_state state, int error)
+{
+	lockdep_assert_held(&sched->lock);
+
+	entity->state = max(entity->state, state);
+	WRITE_ONCE(entity->error, error == -ENODEV ? -ENODEV : -EIO);
+}
 
 static void neptune_sched_wake(struct neptune_sched *sched, struct neptune_ring *ring)
 {
@@ -109,7 +200,7 @@ static void neptune_sched_meet(struct neptune_sched *sched, struct neptune_job *
 }
 
 /* For a job that is about to be sent or dropped. neptune_sched_run() follows. */
-void neptune_sched_unqueue(struct neptune_sched *sched, struct neptune_job *job)
+static void neptune_sched_unqueue(struct neptune_sched *sched, struct neptune_job *job)
 {
 	lockdep_assert_held(&sched->lock);
 
@@ -237,7 +328,7 @@ static bool neptune_sched_step(struct neptune_sched *sched)
 }
 
 /* Sends all that can go, or has the worker finish that. The caller kicks once it has unlocked. */
-void neptune_sched_run(struct neptune_sched *sched)
+static void neptune_sched_run(struct neptune_sched *sched)
 {
 	unsigned int steps;
 
@@ -250,7 +341,7 @@ void neptune_sched_run(struct neptune_sched *sched)
 	queue_work(sched->ndev->fence_wq, &sched->work);
 }
 
-void neptune_sched_uncharge(struct neptune_sched *sched, struct neptune_job *job)
+static void neptune_sched_uncharge(struct neptune_sched *sched, struct neptune_job *job)
 {
 	struct neptune_entity *entity = job->ring->entity;
 
@@ -265,7 +356,7 @@ void neptune_sched_uncharge(struct neptune_sched *sched, struct neptune_job *job
 }
 
 /* An error comes back ahead of older fences, so only the front of a ring can signal. */
-void neptune_ring_take_finished(struct neptune_ring *ring, struct list_head *finished)
+static void neptune_ring_take_finished(struct neptune_ring *ring, struct list_head *finished)
 {
 	struct neptune_device *ndev = ring->entity->ndev;
 	unsigned int count = 0;
@@ -286,7 +377,7 @@ void neptune_ring_take_finished(struct neptune_ring *ring, struct list_head *fin
 		list_del_init(&ring->busy_link);
 }
 
-void neptune_jobs_signal(struct list_head *finished)
+static void neptune_jobs_signal(struct list_head *finished)
 {
 	struct neptune_job *job, *next;
 
@@ -441,7 +532,7 @@ static void neptune_job_watch_deps(struct neptune_job *job)
 		neptune_job_watch_dep(job->ndev->sched, &job->deps[i]);
 }
 
-void neptune_job_unwatch_deps(struct neptune_job *job)
+static void neptune_job_unwatch_deps(struct neptune_job *job)
 {
 	struct neptune_dep *dep;
 
@@ -629,6 +720,646 @@ bool neptune_sched_undefer(struct neptune_entity *entity, struct neptune_sched_i
 	neptune_sched_leave_order(entity->ndev->sched, entity, item);
 
 	return true;
+}
+
+/*
+ * Fails the ring's oldest fence, if it has one. A job that the host still has
+ * keeps its slot and its buffers until it is answered.
+ */
+static bool neptune_ring_abandon_one(struct neptune_ring *ring, int error)
+{
+	struct neptune_device *ndev = ring->entity->ndev;
+	struct neptune_sched *sched = ndev->sched;
+	struct neptune_job *job;
+
+	guard(spinlock_irq)(&ndev->control->complete_lock);
+
+	scoped_guard(spinlock, &sched->lock) {
+		job = neptune_first_job(&ring->running);
+		if (!job)
+			return false;
+
+		list_del(&job->link);
+		if (list_empty(&ring->running))
+			list_del_init(&ring->busy_link);
+		WRITE_ONCE(ring->last_signalled, job->fence.seqno);
+
+		if (job->state == NEPTUNE_JOB_SENT) {
+			job->state = NEPTUNE_JOB_ABANDONED;
+			sched->num_abandoned++;
+			sched->num_abandoned_ringless += ring->index == NEPTUNE_RINGLESS;
+			refcount_inc(&job->users);
+		}
+	}
+
+	neptune_job_signal(job, error);
+	neptune_job_put(job);
+
+	return true;
+}
+
+/*
+ * Returns the ring's oldest unsent job with a reference, or NULL. Its fence fails,
+ * but not before the earlier ones of the ring.
+ */
+static struct neptune_job *neptune_ring_drop_one(struct neptune_ring *ring, int error)
+{
+	struct neptune_device *ndev = ring->entity->ndev;
+	struct neptune_sched *sched = ndev->sched;
+	struct neptune_job *job;
+	LIST_HEAD(finished);
+
+	guard(spinlock_irq)(&ndev->control->complete_lock);
+
+	scoped_guard(spinlock, &sched->lock) {
+		job = neptune_first_job(&ring->waiting);
+		if (!job)
+			return NULL;
+
+		list_del_init(&ring->wake_link);
+		neptune_sched_unqueue(sched, job);
+		neptune_sched_uncharge(sched, job);
+		neptune_sched_run(sched);
+
+		if (job->fenced) {
+			refcount_inc(&job->users);
+			job->req.status = error;
+			list_add_tail(&job->link, &ring->running);
+			neptune_ring_take_finished(ring, &finished);
+		}
+	}
+
+	neptune_jobs_signal(&finished);
+
+	return job;
+}
+
+/* There may be thousands of jobs, so interrupts get in between them. */
+static void __neptune_sched_cancel(struct neptune_entity *entity, int error, bool sent_too)
+{
+	struct neptune_job *job;
+	bool closed;
+	int i;
+
+	scoped_guard(spinlock_irq, &entity->ndev->sched->lock) {
+		closed = entity->closed;
+		entity->dropping = true;
+		if (sent_too)
+			list_del_init(&entity->active_link);
+	}
+
+	neptune_for_each_ring(entity, i) {
+		struct neptune_ring *ring = neptune_entity_ring(entity, i);
+
+		while (sent_too && neptune_ring_abandon_one(ring, error))
+			;
+
+		while ((job = neptune_ring_drop_one(ring, error))) {
+			neptune_job_unwatch_deps(job);
+			/* While the file is open, the submitter may still be using the job. */
+			if (closed)
+				neptune_job_release_memory(job);
+			neptune_job_put(job);
+		}
+	}
+
+	neptune_queue_kick(entity->ndev->control);
+}
+
+/**
+ * neptune_sched_cancel() - Fail all of a stopped context's fences
+ * @entity: Its entity, which the caller keeps from being freed.
+ * @error: What the fences carry.
+ */
+void neptune_sched_cancel(struct neptune_entity *entity, int error)
+{
+	__neptune_sched_cancel(entity, error, true);
+}
+
+/* Ends the jobs that a closed context has not sent. Those at the host run on. */
+void neptune_sched_drop_unsent(struct neptune_entity *entity)
+{
+	__neptune_sched_cancel(entity, -ECANCELED, false);
+}
+
+/* Stops and cancels every context that has jobs. Takes only spinlocks. */
+void neptune_sched_cancel_all(struct neptune_device *ndev, int error)
+{
+	struct neptune_entity *entity;
+
+	for (;;) {
+		scoped_guard(spinlock_irq, &ndev->sched->lock) {
+			entity = list_first_entry_or_null(&ndev->sched->active, typeof(*entity),
+							  active_link);
+			if (!entity)
+				return;
+
+			neptune_entity_get(entity);
+			__neptune_entity_stop(ndev->sched, entity, DRM_NEPTUNE_CTX_LOST, error);
+		}
+
+		neptune_sched_cancel(entity, error);
+		neptune_entity_put(entity);
+	}
+}
+
+/* The caller has the first reference. */
+void neptune_entity_init(struct neptune_entity *entity, struct neptune_device *ndev,
+			 void (*release)(struct kref *ref))
+{
+	entity->ndev = ndev;
+	entity->release = release;
+	kref_init(&entity->ref);
+	mutex_init(&entity->submit_lock);
+	init_waitqueue_head(&entity->progress);
+	INIT_LIST_HEAD(&entity->active_link);
+	INIT_LIST_HEAD(&entity->advance_link);
+	INIT_LIST_HEAD(&entity->order);
+}
+
+void neptune_entity_fini(struct neptune_entity *entity)
+{
+	/* Each job and each deferred item holds a reference. */
+	drm_WARN_ON(&entity->ndev->drm, entity->num_jobs || !list_empty(&entity->order));
+
+	neptune_job_free_spares(entity);
+	mutex_destroy(&entity->submit_lock);
+}
+
+static int neptune_entity_join_client(struct neptune_entity *entity)
+{
+	struct neptune_client *new __free(kfree) = kzalloc(sizeof(*new), GFP_KERNEL_ACCOUNT);
+	struct neptune_sched *sched = entity->ndev->sched;
+	struct neptune_client *client;
+
+	if (!new)
+		return -ENOMEM;
+
+	guard(mutex)(&sched->clients_lock);
+
+	list_for_each_entry(client, &sched->clients, link)
+		if (client->pid == task_tgid(current))
+			entity->client = client;
+
+	if (!entity->client) {
+		entity->client = no_free_ptr(new);
+		entity->client->pid = get_pid(task_tgid(current));
+		list_add(&entity->client->link, &sched->clients);
+	}
+	entity->client->num_contexts++;
+
+	return 0;
+}
+
+static void neptune_entity_leave_client(struct neptune_entity *entity)
+{
+	struct neptune_client *client = entity->client;
+
+	scoped_guard(mutex, &entity->ndev->sched->clients_lock) {
+		entity->client = NULL;
+		if (--client->num_contexts)
+			return;
+		list_del(&client->link);
+	}
+
+	drm_WARN_ON(&entity->ndev->drm, neptune_slots_fenced(&client->slots));
+	put_pid(client->pid);
+	kfree(client);
+}
+
+/* Makes the entity the calling process's. Whatever the result, the next function undoes it. */
+int neptune_entity_add_rings(struct neptune_entity *entity, u32 num_rings, u64 poll_rings)
+{
+	int i;
+
+	entity->rings = kcalloc(num_rings, sizeof(*entity->rings), GFP_KERNEL_ACCOUNT);
+	if (!entity->rings)
+		return -ENOMEM;
+
+	entity->num_rings = num_rings;
+	entity->poll_rings = poll_rings;
+	neptune_for_each_ring(entity, i) {
+		struct neptune_ring *ring = neptune_entity_ring(entity, i);
+
+		ring->entity = entity;
+		ring->index = i;
+		ring->fence_context = dma_fence_context_alloc(1);
+		INIT_LIST_HEAD(&ring->waiting);
+		INIT_LIST_HEAD(&ring->running);
+		INIT_LIST_HEAD(&ring->wake_link);
+		INIT_LIST_HEAD(&ring->busy_link);
+	}
+
+	return neptune_entity_join_client(entity);
+}
+
+void neptune_entity_remove_rings(struct neptune_entity *entity)
+{
+	if (entity->client)
+		neptune_entity_leave_client(entity);
+
+	kfree(entity->rings);
+	entity->rings = NULL;
+	entity->num_rings = 0;
+}
+
+/* The context's create is about to be queued. */
+void neptune_entity_start(struct neptune_entity *entity)
+{
+	guard(spinlock_irq)(&entity->ndev->sched->lock);
+
+	entity->on_host = true;
+}
+
+/* The host has refused that create, so the entity is as new. */
+void neptune_entity_rewind(struct neptune_entity *entity)
+{
+	guard(spinlock_irq)(&entity->ndev->sched->lock);
+
+	entity->on_host = false;
+	entity->state = DRM_NEPTUNE_CTX_HEALTHY;
+	entity->error = 0;
+	entity->refusals = 0;
+}
+
+/* No more jobs will come. */
+void neptune_entity_close(struct neptune_entity *entity)
+{
+	guard(spinlock_irq)(&entity->ndev->sched->lock);
+
+	entity->closed = true;
+}
+
+/* The host is about to forget the context. neptune_sched_cancel_all() follows. */
+void neptune_entity_lose(struct neptune_entity *entity, int error)
+{
+	struct neptune_sched *sched = entity->ndev->sched;
+
+	guard(spinlock_irq)(&sched->lock);
+
+	if (entity->on_host) {
+		entity->on_host = false;
+		__neptune_entity_stop(sched, entity, DRM_NEPTUNE_CTX_LOST, error);
+	}
+}
+
+/* Queues a request that names the context, if the host has that. The caller kicks the queue. */
+bool neptune_entity_queue(struct neptune_entity *entity, struct neptune_request *req)
+{
+	guard(spinlock_irq)(&entity->ndev->sched->lock);
+
+	if (entity->on_host)
+		neptune_queue_add(entity->ndev->control, req);
+
+	return entity->on_host;
+}
+
+/* The same for a destroy that overtakes fences. It is not queued if there are none. */
+bool neptune_entity_queue_last(struct neptune_entity *entity, struct neptune_request *req)
+{
+	guard(spinlock_irq)(&entity->ndev->sched->lock);
+
+	if (!entity->on_host || !entity->num_jobs)
+		return false;
+
+	entity->on_host = false;
+	neptune_queue_add(entity->ndev->control, req);
+
+	return true;
+}
+
+/* Counts the status of a request that names the context, if it is a refusal. */
+void neptune_entity_note_status(struct neptune_entity *entity, int status)
+{
+	guard(spinlock_irqsave)(&entity->ndev->sched->lock);
+
+	__neptune_entity_note_status(entity->ndev->sched, entity, status);
+}
+
+/* What a submit would fail with just now, or 0. */
+int neptune_entity_error(struct neptune_entity *entity)
+{
+	return READ_ONCE(entity->error);
+}
+
+struct neptune_entity_status neptune_entity_status(struct neptune_entity *entity)
+{
+	struct neptune_entity_status status;
+
+	guard(spinlock_irq)(&entity->ndev->sched->lock);
+
+	status = (struct neptune_entity_status) {
+		.state = entity->state,
+		.refusals = entity->refusals,
+		.on_host = entity->on_host,
+		.closed = entity->closed,
+		.num_jobs = entity->num_jobs,
+		.num_fences = neptune_slots_fenced(&entity->slots),
+		.busy_ns = entity->busy_ns,
+	};
+	if (status.num_fences)
+		status.busy_ns += ktime_sub(ktime_get(), entity->busy_since);
+
+	return status;
+}
+
+/**
+ * DOC: Hangs
+ *
+ * A ring whose oldest job stays at an answering host for ``job_timeout_ms`` gets
+ * its context banned. That is all for a job of the Neptune ioctls, whose caller
+ * can ask what happened. A virtgpu caller cannot, and would take the failed fence
+ * for a finished job. So the clock runs for its job only while
+ *
+ * - the operator has set the timeout, or
+ * - its file is closed, or
+ * - its process holds up another: that one has a job or a flip that waits for
+ *   one of its fences, a job behind it on the host's ringless timeline, or a job
+ *   that gets no queue slot.
+ *
+ * It never runs for a polled ring, whose fence means "there is an event".
+ *
+ * A ban takes nothing back from the host. Only a reset does, and that ends every
+ * context. So it comes only when what banned contexts hold has kept a live one
+ * from any progress, for a whole timeout.
+ */
+
+/* The ring that will signal a job's fence, or NULL if that is settled. */
+static struct neptune_ring *neptune_hang_pending_ring(struct neptune_sched *sched,
+						      struct neptune_job *job)
+{
+	lockdep_assert_held(&sched->lock);
+
+	if (!job || (job->state != NEPTUNE_JOB_WAITING && job->state != NEPTUNE_JOB_SENT))
+		return NULL;
+
+	return job->ring;
+}
+
+/* Notes that the calling process's flip waits for a fence. A commit cannot be taken back. */
+void neptune_sched_note_flip(struct neptune_device *ndev, struct dma_fence *fence)
+{
+	struct dma_fence_unwrap cursor;
+	struct neptune_ring *ring;
+	struct dma_fence *part;
+
+	dma_fence_unwrap_for_each(part, &cursor, fence) {
+		guard(spinlock_irq)(&ndev->sched->lock);
+
+		ring = neptune_hang_pending_ring(ndev->sched, neptune_fence_job(ndev, part));
+		if (ring && ring->entity->client->pid != task_tgid(current))
+			ring->last_flipped = max(ring->last_flipped, part->seqno);
+	}
+}
+
+static void neptune_hang_blame_deps(struct neptune_sched *sched, struct neptune_job *job)
+{
+	struct neptune_ring *ring;
+	unsigned int i, end;
+
+	/* A busy process nearly always has some job that another waits for, for a moment. */
+	if (!job->seen_waiting) {
+		job->seen_waiting = true;
+		return;
+	}
+
+	end = min(job->num_deps, job->first_unmet + NEPTUNE_IRQ_BUDGET);
+	for (i = job->first_unmet; i < end; i++) {
+		struct neptune_dep *dep = &job->deps[i];
+
+		if (neptune_dep_is_met(dep)) {
+			job->first_unmet += i == job->first_unmet;
+			continue;
+		}
+
+		ring = neptune_hang_pending_ring(sched, neptune_fence_job(sched->ndev, dep->fence));
+		if (ring && ring->entity->client != job->ring->entity->client)
+			ring->entity->client->blamed_in = sched->round;
+	}
+}
+
+/**
+ * struct neptune_survey - What the watchdog finds among the jobs that wait
+ * @starved: A fenced one has no slot.
+ * @starved_ms: How long a live context has had no fence at the host and no slot for one.
+ */
+struct neptune_survey {
+	bool starved;
+	unsigned int starved_ms;
+};
+
+static void neptune_hang_survey_ring(struct neptune_sched *sched, struct neptune_ring *ring,
+				     unsigned int elapsed_ms, struct neptune_survey *survey)
+{
+	struct neptune_job *job = neptune_first_job(&ring->waiting);
+	struct neptune_entity *entity = ring->entity;
+
+	if (job && job->unmet)
+		neptune_hang_blame_deps(sched, job);
+	if (!job || job->unmet || !job->fenced || list_empty(&ring->wake_link))
+		return;
+
+	survey->starved = true;
+	if (entity->closed || neptune_slots_fenced(&entity->slots) ||
+	    neptune_budget_is_hog(sched->ndev->control->slots, &entity->client->slots))
+		return;
+
+	ring->starved_ms += elapsed_ms;
+	survey->starved_ms = max(survey->starved_ms, ring->starved_ms);
+}
+
+/* A client can open any number of contexts, so the lock is dropped after each. */
+static struct neptune_survey neptune_hang_survey(struct neptune_sched *sched,
+						 unsigned int elapsed_ms)
+{
+	struct neptune_survey survey = {};
+	struct neptune_entity *entity;
+	int i;
+
+	scoped_guard(spinlock_irq, &sched->lock)
+		sched->round++;
+
+	for (;;) {
+		guard(spinlock_irq)(&sched->lock);
+
+		entity = list_first_entry_or_null(&sched->active, typeof(*entity), active_link);
+		if (!entity || entity->surveyed_in == sched->round)
+			return survey;
+
+		entity->surveyed_in = sched->round;
+		list_move_tail(&entity->active_link, &sched->active);
+		neptune_for_each_ring(entity, i)
+			neptune_hang_survey_ring(sched, neptune_entity_ring(entity, i), elapsed_ms,
+						 &survey);
+	}
+}
+
+/* All ringless jobs share one timeline at the host, so only the oldest can be at fault. */
+static struct neptune_ring *neptune_hang_oldest_ringless(struct neptune_sched *sched, bool *live)
+{
+	struct neptune_ring *ring, *oldest = NULL;
+	bool shared = false;
+
+	*live = false;
+	list_for_each_entry(ring, &sched->busy, busy_link) {
+		if (ring->index != NEPTUNE_RINGLESS)
+			continue;
+
+		*live |= !ring->entity->closed;
+		shared |= oldest && oldest->entity->client != ring->entity->client;
+		if (!oldest || neptune_first_job(&ring->running)->sent_as <
+			       neptune_first_job(&oldest->running)->sent_as)
+			oldest = ring;
+	}
+
+	if (oldest)
+		oldest->blocks_others = shared;
+
+	return oldest;
+}
+
+static bool neptune_ring_clock_runs(struct neptune_ring *ring, bool slots_jammed)
+{
+	if (!neptune_first_job(&ring->running)->virtgpu || ring->entity->closed ||
+	    neptune_limit_is_chosen(&neptune_job_timeout_ms))
+		return true;
+
+	return slots_jammed || ring->blocks_others || ring->last_flipped > ring->last_signalled ||
+	       ring->entity->client->blamed_in == ring->entity->ndev->sched->round;
+}
+
+/**
+ * neptune_sched_age() - Count one round of the watchdog
+ * @ndev: The device.
+ * @elapsed_ms: The length of the round, or 0 if the host did not answer in it.
+ * @report: Receives the findings.
+ */
+void neptune_sched_age(struct neptune_device *ndev, unsigned int elapsed_ms,
+		       struct neptune_hang_report *report)
+{
+	unsigned int timeout_ms = neptune_limit(&neptune_job_timeout_ms);
+	struct neptune_sched *sched = ndev->sched;
+	struct neptune_survey survey = neptune_hang_survey(sched, elapsed_ms);
+	struct neptune_ring *ring, *oldest;
+	bool live;
+
+	guard(spinlock_irq)(&sched->lock);
+
+	oldest = neptune_hang_oldest_ringless(sched, &live);
+	*report = (struct neptune_hang_report) { .stalled = survey.starved };
+
+	list_for_each_entry(ring, &sched->busy, busy_link) {
+		bool ringless = ring->index == NEPTUNE_RINGLESS;
+
+		if (ring->progressed || neptune_entity_polls(ring->entity, ring->index)) {
+			ring->progressed = false;
+			ring->stalled_ms = 0;
+			ring->overdue_ms = 0;
+			continue;
+		}
+
+		report->stalled = true;
+		if (ringless && ring != oldest)
+			continue;
+
+		ring->stalled_ms += elapsed_ms;
+		if ((ringless && sched->num_abandoned_ringless) ||
+		    !neptune_ring_clock_runs(ring, survey.starved_ms > NEPTUNE_QUEUE_WATCH_MS))
+			ring->overdue_ms = 0;
+		else
+			ring->overdue_ms += elapsed_ms;
+	}
+
+	report->ringless_blocked = sched->num_abandoned_ringless || (oldest && oldest->stalled_ms);
+	if (!timeout_ms)
+		return;
+
+	if (live && sched->num_abandoned_ringless && oldest->stalled_ms >= timeout_ms)
+		report->reset_reason = "a banned context blocks all ringless jobs";
+	if (survey.starved_ms >= timeout_ms && sched->num_abandoned >= ndev->control->slots / 8)
+		report->reset_reason = "banned contexts hold the slots that others wait for";
+}
+
+/* Stops the entity of an overdue ring, and returns the ring with a reference to it; or NULL. */
+struct neptune_ring *neptune_sched_stop_hung(struct neptune_device *ndev, unsigned int *stalled_ms)
+{
+	unsigned int timeout_ms = neptune_limit(&neptune_job_timeout_ms);
+	struct neptune_sched *sched = ndev->sched;
+	struct neptune_ring *ring;
+
+	guard(spinlock_irq)(&sched->lock);
+
+	list_for_each_entry(ring, &sched->busy, busy_link) {
+		if (!timeout_ms || ring->progressed || ring->overdue_ms < timeout_ms)
+			continue;
+
+		neptune_entity_get(ring->entity);
+		__neptune_entity_stop(sched, ring->entity, DRM_NEPTUNE_CTX_TIMED_OUT, -ETIMEDOUT);
+		*stalled_ms = ring->stalled_ms;
+		return ring;
+	}
+
+	return NULL;
+}
+
+static void neptune_print_wait(struct neptune_job *job, struct drm_printer *p)
+{
+	unsigned int i, shown = 0, end = min(job->num_deps, job->first_unmet + NEPTUNE_IRQ_BUDGET);
+
+	drm_printf(p, "    job %llu waits for", job->item.serial);
+
+	if (!job->unmet && list_empty(&job->ring->wake_link))
+		drm_puts(p, " an earlier job of its context");
+	else if (!job->unmet)
+		drm_puts(p, " a queue slot");
+
+	for (i = job->first_unmet; i < end && shown < PRINT_MAX_DEPS; i++) {
+		struct neptune_dep *dep = &job->deps[i];
+
+		if (neptune_dep_is_met(dep))
+			continue;
+
+		drm_printf(p, " fence %llu:%llu%s", dep->fence->context, dep->fence->seqno,
+			   dep->until_sent ? " to be sent" : "");
+		shown++;
+	}
+
+	drm_puts(p, "\n");
+}
+
+static void neptune_print_ring(struct neptune_ring *ring, struct drm_printer *p)
+{
+	if (!ring->last_queued && list_empty(&ring->waiting))
+		return;
+
+	drm_printf(p, "  ring %d: timeline %llu queued %llu sent %llu signalled %llu\n",
+		   ring->index, ring->fence_context, ring->last_queued, ring->last_sent,
+		   ring->last_signalled);
+
+	if (!list_empty(&ring->running))
+		drm_printf(p, "    job %llu waits for the host, stalled %u ms\n",
+			   neptune_first_job(&ring->running)->item.serial,
+			   ring->progressed ? 0 : ring->stalled_ms);
+	if (!list_empty(&ring->waiting))
+		neptune_print_wait(neptune_first_job(&ring->waiting), p);
+}
+
+void neptune_sched_print_rings(struct neptune_entity *entity, struct drm_printer *p)
+{
+	int i;
+
+	guard(spinlock_irq)(&entity->ndev->sched->lock);
+
+	neptune_for_each_ring(entity, i)
+		neptune_print_ring(neptune_entity_ring(entity, i), p);
+}
+
+void neptune_sched_print_counters(struct neptune_device *ndev, struct drm_printer *p)
+{
+	guard(spinlock_irq)(&ndev->sched->lock);
+
+	drm_printf(p, "fence_slots_used %u\n", neptune_slots_fenced(&ndev->sched->slots));
+	drm_printf(p, "jobs %u\n", ndev->sched->num_jobs);
 }
 
 static void neptune_sched_release(struct drm_device *drm, void *data)

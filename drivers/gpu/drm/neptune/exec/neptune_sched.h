@@ -40,7 +40,6 @@ struct neptune_hang_report {
 	const char *reset_reason;
 };
 
-/* neptune_sched.c */
 int neptune_sched_init(struct neptune_device *ndev);
 void neptune_sched_collect(struct neptune_entity *entity, unsigned int num_jobs, bool has_fences);
 int neptune_sched_accept(struct neptune_entity *entity, struct list_head *jobs,
@@ -53,7 +52,6 @@ void neptune_sched_cancel(struct neptune_entity *entity, int error);
 void neptune_sched_drop_unsent(struct neptune_entity *entity);
 void neptune_sched_cancel_all(struct neptune_device *ndev, int error);
 
-/* neptune_sched_entity.c */
 void neptune_entity_init(struct neptune_entity *entity, struct neptune_device *ndev,
 			 void (*release)(struct kref *ref));
 void neptune_entity_fini(struct neptune_entity *entity);
@@ -69,13 +67,11 @@ void neptune_entity_note_status(struct neptune_entity *entity, int status);
 int neptune_entity_error(struct neptune_entity *entity);
 struct neptune_entity_status neptune_entity_status(struct neptune_entity *entity);
 
-/* neptune_sched_hang.c */
 void neptune_sched_age(struct neptune_device *ndev, unsigned int elapsed_ms,
 		       struct neptune_hang_report *report);
 struct neptune_ring *neptune_sched_stop_hung(struct neptune_device *ndev, unsigned int *stalled_ms);
 void neptune_sched_note_flip(struct neptune_device *ndev, struct dma_fence *fence);
 
-/* neptune_sched_print.c */
 void neptune_sched_print_rings(struct neptune_entity *entity, struct drm_printer *p);
 void neptune_sched_print_counters(struct neptune_device *ndev, struct drm_printer *p);
 

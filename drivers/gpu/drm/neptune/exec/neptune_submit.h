@@ -62,15 +62,10 @@ struct neptune_job *neptune_submit_add_job(struct neptune_submit *submit, int ri
 					   u64 commands, u32 size, u32 num_bos);
 int neptune_submit_add_bo(struct neptune_submit *submit, struct neptune_job *job, u32 handle,
 			  u32 access);
-int neptune_submit_commit(struct neptune_submit *submit);
-void neptune_submit_fini(struct neptune_submit *submit);
-
-/* neptune_sync.c */
 int neptune_submit_check_syncs(struct neptune_submit *submit, u32 count);
 int neptune_submit_add_sync(struct neptune_submit *submit, struct neptune_job *job,
 			    enum neptune_sync_kind kind, u32 handle, u64 point);
-int neptune_submit_resolve_waits(struct neptune_submit *submit);
-void neptune_submit_publish_syncs(struct neptune_submit *submit);
-void neptune_submit_free_syncs(struct neptune_submit *submit);
+int neptune_submit_commit(struct neptune_submit *submit);
+void neptune_submit_fini(struct neptune_submit *submit);
 
 #endif
