@@ -1,6 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only
+#include <poll.h>
 #include <pthread.h>
+#include <signal.h>
 
+#include "channel.h"
 #include "screen.h"
 #include "workload.h"
 
@@ -10,6 +13,11 @@ IGT_TEST_DESCRIPTION("Limits slow a virtgpu caller down, and never drop its work
 #define STREAM_SIZE	(256 * KIB)
 #define STREAMS_EACH	50
 #define STALL_MS	3000
+
+/* The driver's rules scale with job_timeout_ms, so most tests shorten that. */
+#define TIMEOUT_MS	1000
+#define LONG_FACTOR	10
+#define HEALTHY_JOB_MS	130000
 
 struct streamer {
 	pthread_t thread;
@@ -85,18 +93,30 @@ static void test_polled_ring(void)
 	assert_fence_ok(idle);
 }
 
-/* A job on a context that another process has made. */
-static int slow_job_of_child(int fd, int ring)
-{
-	const struct drm_virtgpu_context_set_param rings = {
-		VIRTGPU_CONTEXT_PARAM_NUM_RINGS, NUM_RINGS,
-	};
-	struct job job = gated_job(ring, 1);
+/* A slow virtgpu job of another process, which lives on and does not wait for it. */
+struct stranger {
+	struct client *client;
+	int fence, dmabuf;
+};
 
-	igt_fork(child, 1)
-		igt_assert_eq(__virtgpu_context_init(fd, &rings, 1), 0);
-	igt_waitchildren();
-	return job_exec_fenced(fd, &job);
+static struct stranger stranger_start(int ring)
+{
+	struct stranger stranger = { .client = client_alloc() };
+	struct channel channel = channel_create();
+
+	client_fork(stranger.client) {
+		int fd = virtgpu_open_context(0);
+		struct bo bo = blob_create(fd, VIRTGPU_BLOB_MEM_GUEST, PAGE);
+		struct job job = gated_job(ring, 1);
+
+		job_write(&job, &bo);
+		channel_send_fd(channel.child, job_exec_fenced(fd, &job));
+		channel_send_fd(channel.child, bo_export(&bo));
+		pause();
+	}
+	stranger.fence = channel_receive_fd(channel.parent);
+	stranger.dmabuf = channel_receive_fd(channel.parent);
+	return stranger;
 }
 
 static void flip_after(const struct screen *screen, int fence)
@@ -111,50 +131,174 @@ static void flip_after(const struct screen *screen, int fence)
 	screen_flip(screen, next);
 }
 
-/* One wait of a minute serves all the cases. */
-static void test_default_timeout(void)
+/* A context that has timed out is destroyed with its fences pending, which loses their slots. */
+static void expect_lost_slots(void)
 {
-	struct job slow = gated_job(1, 1), on_ring = { .ring = 1 }, ringless = { .ring = RINGLESS };
-	struct screen screen = screen_open();
-	int closed = virtgpu_open_context(0);
-	int timeout_ms = neptune_limits(closed).job_timeout_ms;
-	int alone, own, own_waiter, job_waiter, behind, banned[5];
-	int64_t destroys;
-
-	screen_show(&screen, SCREEN_ORANGE);
-	alone = slow_job_of_child(neptune_open(), 1);
-	own = job_exec_fenced(virtgpu_open_context(0), &slow);
-	own_waiter = job_exec_after(virtgpu_open_context(0), &on_ring, own);
-
-	banned[0] = slow_job_of_child(neptune_open(), 1);
-	job_waiter = job_exec_after(virtgpu_open_context(0), &on_ring, banned[0]);
-	banned[1] = slow_job_of_child(neptune_open(), 1);
-	flip_after(&screen, banned[1]);
-	banned[2] = slow_job_of_child(neptune_open(), RINGLESS);
-	behind = job_exec_fenced(virtgpu_open_context(0), &ringless);
-	banned[3] = job_submit_fenced(neptune_open_context(), &slow);
-	banned[4] = job_exec_fenced(closed, &slow);
-
-	/* As with the in-tree driver, this context is destroyed with a fence pending. */
-	host_do("set lenient=1");
 	subtest_allow_leftovers();
 	rebind_at_end();
-	destroys = host_counter("ctx_destroy");
+}
+
+static int start_own_job(void)
+{
+	struct job job = gated_job(1, 1);
+
+	return job_exec_fenced(virtgpu_open_context(0), &job);
+}
+
+static int64_t ms_between(int earlier, int later)
+{
+	return (int64_t)(sync_fence_timestamp(later) - sync_fence_timestamp(earlier)) / 1000000;
+}
+
+/* @own is the youngest job, so only a longer limit can make it end much later. */
+static void assert_ended_early(const int *fences, size_t count, int own)
+{
+	assert_fence_error(own, ETIMEDOUT);
+	for (size_t i = 0; i < count; i++) {
+		assert_fence_error(fences[i], ETIMEDOUT);
+		igt_assert_f(ms_between(fences[i], own) > LONG_FACTOR / 2 * TIMEOUT_MS,
+			     "job %zu had the long limit\n", i);
+	}
+}
+
+static void start_waiting(int fd)
+{
+	igt_assert_eq(poll(&(struct pollfd){ .fd = fd, .events = POLLIN }, 1, 0), 0);
+}
+
+static void test_waiters(void)
+{
+	enum { SYNC_FILE, SYNCOBJ, DMA_BUF, JOB, FLIP, TIMELINE, CLOSED, COUNT };
+	struct job ringless = { .ring = RINGLESS }, dependent = { .ring = 1 };
+	struct job slow = gated_job(1, 1);
+	struct stranger strangers[CLOSED];
+	int fences[COUNT], fd, behind, closed, own;
+	struct screen screen;
+	uint32_t syncobj;
+
+	for (int i = 0; i < CLOSED; i++) {
+		strangers[i] = stranger_start(i == TIMELINE ? RINGLESS : 1);
+		fences[i] = strangers[i].fence;
+	}
+	expect_lost_slots();
+	fd = neptune_open_context();
+	screen = screen_open();
+	screen_show(&screen, SCREEN_ORANGE);
+
+	start_waiting(fences[SYNC_FILE]);
+	syncobj = syncobj_from_fence(fd, fences[SYNCOBJ]);
+	igt_assert_eq(drmSyncobjWait(fd, &syncobj, 1, deadline_in(100), 0, NULL), -ETIME);
+	start_waiting(strangers[DMA_BUF].dmabuf);
+	job_wait(&dependent, syncobj_from_fence(fd, fences[JOB]), 0);
+	job_submit(fd, &dependent);
+	flip_after(&screen, fences[FLIP]);
+
+	/* For a file that stayed open behind the banned job, the device would be reset. */
+	behind = virtgpu_open_context(0);
+	job_exec_fenced(behind, &ringless);
+	close(behind);
+
+	closed = virtgpu_open_context(0);
+	fences[CLOSED] = job_exec_fenced(closed, &slow);
 	close(closed);
 
-	sync_fence_wait(banned[3], 3 * timeout_ms);
-	for (size_t i = 0; i < ARRAY_SIZE(banned); i++)
-		assert_fence_error(banned[i], ETIMEDOUT);
-	assert_fence_ok(job_waiter);
-	screen_wait_flip(&screen);
-	host_wait_counter("ctx_destroy", destroys + 1);
+	/* Waiting for one's own job changes nothing. */
+	own = start_own_job();
+	start_waiting(own);
 
-	usleep(STALL_MS * USEC_PER_MSEC);
-	igt_assert(fence_pending(alone) && fence_pending(own) && fence_pending(own_waiter));
-	host_do("open 1");
-	assert_fence_ok(alone);
-	assert_fence_ok(own_waiter);
-	assert_fence_ok(behind);
+	neptune_set_param("job_timeout_ms", TIMEOUT_MS);
+	assert_ended_early(fences, COUNT, own);
+	screen_wait_flip(&screen);
+}
+
+/* The driver hears only of a fence's first waiter, so here the long limit must do. */
+static void test_second_waiter(void)
+{
+	struct client *client = client_alloc();
+	int fence = start_own_job();
+
+	expect_lost_slots();
+	start_waiting(fence);
+	neptune_set_param("job_timeout_ms", SHORT_TIMEOUT_MS);
+	client_fork(client)
+		assert_fence_error(fence, ETIMEDOUT);
+	client_finish(client);
+}
+
+static void test_killed_compositor(void)
+{
+	struct channel channel = channel_create();
+	struct client *compositor = client_alloc();
+	int fence, own;
+
+	expect_lost_slots();
+	client_fork(compositor) {
+		struct screen screen = screen_open();
+		struct job job = gated_job(1, 1);
+		const struct drm_virtgpu_context_set_param rings = {
+			VIRTGPU_CONTEXT_PARAM_NUM_RINGS, NUM_RINGS,
+		};
+
+		/* The job's file is the one whose release waits for the flip. */
+		igt_assert_eq(__virtgpu_context_init(screen.fd, &rings, 1), 0);
+		screen_show(&screen, SCREEN_ORANGE);
+		fence = job_exec_fenced(screen.fd, &job);
+		start_waiting(fence);
+		flip_after(&screen, fence);
+		channel_send_fd(channel.child, fence);
+		pause();
+	}
+	fence = channel_receive_fd(channel.parent);
+	own = start_own_job();
+
+	kill(compositor->pid, SIGKILL);
+	neptune_set_param("job_timeout_ms", TIMEOUT_MS);
+	client_kill(compositor);
+	assert_ended_early(&fence, 1, own);
+}
+
+static void test_closed(int fd, int (*submit)(int fd, const struct job *job))
+{
+	int64_t destroys = host_counter("ctx_destroy");
+	struct job job = gated_job(1, 1);
+	int fence = submit(fd, &job);
+
+	expect_lost_slots();
+	host_wait_arrival(1);
+	close(fd);
+	neptune_set_param("job_timeout_ms", SHORT_TIMEOUT_MS);
+	assert_fence_error(fence, ETIMEDOUT);
+	wait_until(host_counter("ctx_destroy") > destroys);
+}
+
+static void test_dead_host(void)
+{
+	int fd = neptune_open_context();
+
+	host_do("stall");
+	neptune_set_param("job_timeout_ms", SHORT_TIMEOUT_MS);
+	assert_fence_error(job_submit_fenced(fd, &(struct job){}), ETIMEDOUT);
+	host_do("resume");
+	assert_device_works();
+}
+
+/* The only test of these rules that leaves job_timeout_ms alone. */
+static void test_default_timeout(void)
+{
+	struct stranger stranger = stranger_start(1);
+	struct job healthy = { .ring = 1 };
+	int fd = virtgpu_open_context(0), fence;
+
+	expect_lost_slots();
+	igt_assert_eq(neptune_limits(fd).job_timeout_ms, 60000);
+	job_delay(&healthy, HEALTHY_JOB_MS * USEC_PER_MSEC, 0);
+	fence = job_exec_fenced(fd, &healthy);
+
+	igt_assert_eq(sync_fence_wait(stranger.fence, 50000), -ETIME);
+	sync_fence_wait(stranger.fence, 60000);
+	assert_fence_error(stranger.fence, ETIMEDOUT);
+	sync_fence_wait(fence, HEALTHY_JOB_MS);
+	assert_fence_ok(fence);
 }
 
 int igt_main()
@@ -170,11 +314,31 @@ int igt_main()
 	neptune_subtest("many-buffers")
 		test_many_buffers();
 
-	igt_describe("A polled ring never times out, even if the operator has set a timeout.");
+	igt_describe("A polled ring outlasts even the long limit.");
 	neptune_subtest("polled-ring")
 		test_polled_ring();
 
-	igt_describe("A slow virtgpu job is banned only if it holds others up, or is left.");
+	igt_describe("However another process waits for a job, that gets the short limit.");
+	neptune_subtest("waiters")
+		test_waiters();
+
+	igt_describe("A waiter that the driver cannot see is set free by the long limit.");
+	neptune_subtest("second-waiter")
+		test_second_waiter();
+
+	igt_describe("A killed compositor whose flip waits for its own hung job ends soon.");
+	neptune_subtest("killed-compositor")
+		test_killed_compositor();
+
+	igt_describe("The host is told to destroy a closed context that has timed out.");
+	neptune_subtest("closed-execbuffer")
+		test_closed(virtgpu_open_context(0), job_exec_fenced);
+
+	igt_describe("Fences end even on a host that answers nothing.");
+	neptune_subtest("dead-host")
+		test_dead_host();
+
+	igt_describe("By default a job that holds up another has 60 s, and one of 130 s finishes.");
 	neptune_subtest("default-timeout")
 		test_default_timeout();
 }

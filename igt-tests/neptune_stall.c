@@ -5,7 +5,9 @@
 IGT_TEST_DESCRIPTION("A host that stops answering traps nobody, and is nobody's fault.");
 
 /* Long enough for a watchdog that blamed a context to have done so. */
-#define LONG_STALL_US	(5 * SHORT_TIMEOUT_MS * USEC_PER_MSEC)
+#define TIMEOUT_MS	1000
+/* Well past that, and well short of the ten timeouts after which any fence ends. */
+#define LONG_STALL_US	(3 * TIMEOUT_MS * USEC_PER_MSEC)
 #define COMMITS		3
 
 /* What clients find when the host stalls. */
@@ -323,7 +325,7 @@ static void test_nobody_banned(void)
 	struct load *load;
 
 	screen_show(&screen, SCREEN_ORANGE);
-	neptune_set_param("job_timeout_ms", SHORT_TIMEOUT_MS);
+	neptune_set_param("job_timeout_ms", TIMEOUT_MS);
 	load = load_start(2);
 	host_do("stall");
 	fence = job_submit_fenced(fd, &job);

@@ -3,9 +3,8 @@
  * Finds stuck rings, lost interrupts and a broken device. It runs only while a
  * queue holds a request.
  *
- * A ring is stuck only if the host answers others meanwhile. So time is counted
- * in rounds, and a round counts only if the host answered a ping within it. A
- * paused VM or a frozen host then costs no context anything.
+ * Time is counted in its rounds, of which a paused VM has none. A ring is blamed
+ * early only if the host answers other requests meanwhile.
  */
 
 #include <linux/delay.h>
@@ -16,6 +15,7 @@
 #include <drm/drm_print.h>
 
 #include "core/neptune_device.h"
+#include "core/neptune_limits.h"
 #include "core/neptune_log.h"
 #include "display/neptune_kms.h"
 #include "exec/neptune_context.h"
@@ -70,12 +70,12 @@ static void neptune_watchdog_pong(struct neptune_request *req)
 	smp_store_release(&container_of(req, struct neptune_watchdog, ping)->pinging, false);
 }
 
-static void neptune_watchdog_ban_hung(struct neptune_device *ndev)
+static void neptune_watchdog_ban_hung(struct neptune_device *ndev, struct neptune_round *round)
 {
 	struct neptune_ring *ring;
 	unsigned int stalled_ms;
 
-	while ((ring = neptune_sched_stop_hung(ndev, &stalled_ms))) {
+	while ((ring = neptune_sched_next_hung(ndev, round, &stalled_ms))) {
 		struct neptune_context *ctx = to_neptune_context(ring->entity);
 
 		neptune_log_fault(ndev, "context %u (%*pE) timed out on ring %d\n", ctx->entity.id,
@@ -91,17 +91,19 @@ static void neptune_watchdog_ban_hung(struct neptune_device *ndev)
 static const char *neptune_watchdog_round(struct neptune_watchdog *dog)
 {
 	struct neptune_device *ndev = dog->ndev;
-	struct neptune_hang_report report;
-	bool pinging;
-
 	/* Pairs with neptune_watchdog_pong(). */
-	pinging = smp_load_acquire(&dog->pinging);
-	neptune_sched_age(ndev, dog->pinged && !pinging ? NEPTUNE_QUEUE_WATCH_MS : 0, &report);
-	neptune_kms_set_unfenced(ndev, report.ringless_blocked);
-	neptune_watchdog_ban_hung(ndev);
+	bool pinging = smp_load_acquire(&dog->pinging);
+	struct neptune_round round = {
+		.timeout_ms = neptune_limit(&neptune_job_timeout_ms),
+		.answered = dog->pinged && !pinging,
+	};
+
+	neptune_sched_begin_round(ndev, &round);
+	neptune_watchdog_ban_hung(ndev, &round);
+	neptune_kms_set_unfenced(ndev, round.ringless_blocked);
 	neptune_queue_repeat_first_kick(ndev->control);
 
-	dog->pinged = report.stalled && !pinging;
+	dog->pinged = round.stalled && !pinging;
 	if (dog->pinged) {
 		dog->pinging = true;
 		dog->ping.lazy = true;
@@ -109,7 +111,7 @@ static const char *neptune_watchdog_round(struct neptune_watchdog *dog)
 		neptune_queue_send(ndev->control, &dog->ping);
 	}
 
-	return report.reset_reason;
+	return round.reset_reason;
 }
 
 static const char *neptune_watchdog_check_device(struct neptune_device *ndev)

@@ -46,4 +46,4 @@ MODULE_PARM_DESC(max_buffers,
 struct neptune_limit neptune_job_timeout_ms = NEPTUNE_LIMIT(60000);
 module_param_cb(job_timeout_ms, &neptune_limit_ops, &neptune_job_timeout_ms, 0644);
 MODULE_PARM_DESC(job_timeout_ms,
-		 "Ban a context whose ring makes no progress for so long (0 = never; default: 60000, sparing virtgpu jobs that hold up nobody)");
+		 "Ban a context whose ring makes no progress for so long, or for ten times as long with a virtgpu job that holds up nobody (0 = never; default: 60000)");

@@ -21,6 +21,9 @@
 /* The virtgpu ioctls have no limit on buffers or syncobjs in a call that they could ask for. */
 #define NEPTUNE_MAX_VIRTGPU_ARRAY	SZ_256K
 
+/* A job that holds up nobody else has this many times job_timeout_ms. */
+#define NEPTUNE_LONG_TIMEOUT_FACTOR	10
+
 /* The most replies, jobs or buffers that are handled in one go with interrupts off. */
 #define NEPTUNE_IRQ_BUDGET		32U
 
@@ -28,8 +31,8 @@
  * struct neptune_limit - A limit that is a module parameter
  * @value: The limit.
  * @initial: Its default.
- * @chosen: The operator has set it. Only then does it bind virtgpu callers, who
- *	were written for a driver that has no such limit.
+ * @chosen: The operator has set it. Only then does max_buffers bind virtgpu callers,
+ *	who were written for a driver that has no such limit.
  */
 struct neptune_limit {
 	unsigned int value;
@@ -45,14 +48,9 @@ static inline unsigned int neptune_limit(const struct neptune_limit *limit)
 	return READ_ONCE(limit->value);
 }
 
-static inline bool neptune_limit_is_chosen(const struct neptune_limit *limit)
-{
-	return READ_ONCE(limit->chosen);
-}
-
 static inline unsigned int neptune_virtgpu_max_buffers(void)
 {
-	if (!neptune_limit_is_chosen(&neptune_max_buffers))
+	if (!READ_ONCE(neptune_max_buffers.chosen))
 		return UINT_MAX;
 
 	return neptune_limit(&neptune_max_buffers);

@@ -17,7 +17,7 @@
 #include "display/neptune_primary.h"
 #include "display/neptune_shadow.h"
 #include "display/neptune_surface.h"
-#include "exec/neptune_sched.h"
+#include "exec/neptune_job.h"
 #include "formats/neptune_format.h"
 #include "formats/neptune_negotiate.h"
 #include "memory/neptune_bo.h"
@@ -102,7 +102,7 @@ static int neptune_plane_prepare_fb(struct drm_plane *plane, struct drm_plane_st
 	int ret = drm_gem_plane_helper_prepare_fb(plane, state);
 
 	if (!ret && state->fence)
-		neptune_sched_note_flip(to_neptune(plane->dev), state->fence);
+		neptune_fence_note_waiter(to_neptune(plane->dev), state->fence);
 
 	return ret;
 }

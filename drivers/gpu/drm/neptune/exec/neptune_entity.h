@@ -43,16 +43,14 @@ struct neptune_sched_item {
  * @last_queued: The newest fence accepted.
  * @last_sent: The newest fence given to the host.
  * @last_signalled: The newest fence signalled.
- * @last_flipped: The newest fence that a flip of another process has waited for.
  * @waiting: Jobs not yet sent, oldest first.
  * @running: Fenced jobs sent and not yet signalled, oldest first.
  * @wake_link: Among the scheduler's runnable or starved rings, or empty.
  * @busy_link: Among the scheduler's busy rings while @running has jobs.
- * @stalled_ms: How long an answering host has sat on the oldest of @running.
- * @overdue_ms: The part of that which counts towards a ban.
- * @starved_ms: How long the oldest of @waiting has been stuck for want of a slot.
+ * @stalled_ms: The long clock: how long its oldest fence has waited for the host.
+ * @overdue_ms: The short clock.
+ * @slow: The host has answered other requests in that time.
  * @progressed: The oldest of @running has changed since the watchdog last looked.
- * @blocks_others: Another process has a job behind it on the ringless timeline.
  *
  * The scheduler's lock guards everything from @last_queued on.
  */
@@ -70,16 +68,14 @@ struct neptune_ring {
 	u64 last_queued;
 	u64 last_sent;
 	u64 last_signalled;
-	u64 last_flipped;
 	struct list_head waiting;
 	struct list_head running;
 	struct list_head wake_link;
 	struct list_head busy_link;
 	unsigned int stalled_ms;
 	unsigned int overdue_ms;
-	unsigned int starved_ms;
+	bool slow;
 	bool progressed;
-	bool blocks_others;
 };
 
 /**
@@ -104,7 +100,7 @@ struct neptune_ring {
  * @dropping: None of its waiting jobs may be sent any more.
  * @active_link: In &neptune_sched.active, or empty.
  * @advance_link: In &neptune_sched.unfinished, or empty.
- * @surveyed_in: The last round of the watchdog that has looked at it.
+ * @aged_in: The last round of the watchdog that has looked at it.
  * @state: One of &enum drm_neptune_ctx_state.
  * @error: What a submit fails with, or 0.
  * @refusals: How often the host has refused.
@@ -141,7 +137,7 @@ struct neptune_entity {
 	bool dropping;
 	struct list_head active_link;
 	struct list_head advance_link;
-	u64 surveyed_in;
+	u64 aged_in;
 	enum drm_neptune_ctx_state state;
 	int error;
 	u32 refusals;

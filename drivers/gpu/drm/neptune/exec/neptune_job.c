@@ -2,6 +2,7 @@
 /* A job's memory, its fence and its dependencies. */
 
 #include <linux/dma-fence-unwrap.h>
+#include <linux/sched/signal.h>
 #include <linux/sched/task.h>
 #include <linux/sizes.h>
 #include <linux/slab.h>
@@ -41,6 +42,13 @@ static const char *neptune_fence_timeline_name(struct dma_fence *fence)
 	return "ring";
 }
 
+static void neptune_job_note_waiter(struct neptune_job *job)
+{
+	if (in_task() && !(current->flags & PF_KTHREAD) && task_tgid(current) != job->owner)
+		WRITE_ONCE(job->wanted, true);
+}
+
+/* The dma-fence core calls this for a fence's first waiter, and for no other. */
 static bool neptune_fence_enable_signaling(struct dma_fence *fence)
 {
 	struct neptune_job *job = to_neptune_job(fence);
@@ -51,6 +59,7 @@ static bool neptune_fence_enable_signaling(struct dma_fence *fence)
 		smp_store_release(&job->waiter, get_task_struct(current));
 	}
 
+	neptune_job_note_waiter(job);
 	neptune_queue_await(job->ndev->control, &job->req);
 
 	return true;
@@ -64,12 +73,26 @@ static const struct dma_fence_ops neptune_job_fence_ops = {
 };
 
 /* The job of this device that a fence belongs to. May be NULL for one that has signalled. */
-struct neptune_job *neptune_fence_job(struct neptune_device *ndev, struct dma_fence *fence)
+static struct neptune_job *neptune_fence_job(struct neptune_device *ndev, struct dma_fence *fence)
 {
 	if (neptune_fence_ops(fence) != &neptune_job_fence_ops)
 		return NULL;
 
 	return to_neptune_job(fence)->ndev == ndev ? to_neptune_job(fence) : NULL;
+}
+
+/* Notes that the calling process depends on a fence, even if it is not the first to. */
+void neptune_fence_note_waiter(struct neptune_device *ndev, struct dma_fence *fence)
+{
+	struct dma_fence_unwrap cursor;
+	struct dma_fence *part;
+
+	dma_fence_unwrap_for_each(part, &cursor, fence) {
+		struct neptune_job *job = neptune_fence_job(ndev, part);
+
+		if (job)
+			neptune_job_note_waiter(job);
+	}
 }
 
 /* An llist can have only one taker at a time. A second allocates, and does not wait. */
@@ -233,6 +256,7 @@ void neptune_job_make_fence(struct neptune_job *job)
 	dma_fence_init64(&job->fence, &neptune_job_fence_ops, neptune_fence_lock(&job->fence_lock),
 			 ring->fence_context, ++ring->last_seqno);
 	job->fence_made = true;
+	job->owner = task_tgid(current);
 
 	/*
 	 * On a buffer this fence replaces the ring's earlier ones. If one of those is
@@ -334,6 +358,8 @@ static int neptune_job_add_plain_dep(struct neptune_job *job, struct dma_fence *
 		return 0;
 
 	until_sent = neptune_job_may_follow(job, fence, implicit);
+	if (!until_sent || READ_ONCE(to_neptune_job(fence)->state) == NEPTUNE_JOB_WAITING)
+		neptune_fence_note_waiter(job->ndev, fence);
 
 	for (i = job->num_deps - min(job->num_deps, JOB_DEP_LOOKBACK); i < job->num_deps; i++) {
 		dep = &job->deps[i];

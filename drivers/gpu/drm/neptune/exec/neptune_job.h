@@ -75,6 +75,8 @@ enum neptune_job_state {
  * @fence_only: It has no commands, so other rings may overtake it while it waits
  *	for a slot.
  * @reads_back: It copies from the host into its first buffer.
+ * @wanted: Another process has waited for @fence.
+ * @owner: The process that made @fence. Only ever compared.
  * @index: Its place in the call that made it.
  * @submit_link: Among the jobs of the call that made it.
  * @spare_link: In &neptune_entity.spare_jobs, once it has ended.
@@ -91,8 +93,6 @@ enum neptune_job_state {
  * @work: Does what takes too long for an interrupt.
  * @state: Where it is.
  * @unmet: How many of @deps still hold it back.
- * @seen_waiting: The watchdog has found it waiting for those.
- * @first_unmet: The watchdog has found all of @deps before this one met.
  * @slot: The kind of slot that it holds at the host.
  * @sent_as: Its number among all jobs that were sent.
  * @item: Its place in its context's order.
@@ -116,6 +116,8 @@ struct neptune_job {
 	bool followable;
 	bool fence_only;
 	bool reads_back;
+	bool wanted;
+	const struct pid *owner;
 
 	unsigned int index;
 	struct list_head submit_link;
@@ -135,8 +137,6 @@ struct neptune_job {
 
 	enum neptune_job_state state;
 	unsigned int unmet;
-	bool seen_waiting;
-	unsigned int first_unmet;
 	enum neptune_slot slot;
 	u64 sent_as;
 	struct neptune_sched_item item;
@@ -151,7 +151,7 @@ struct neptune_job *neptune_job_create(struct neptune_ring *ring, bool fenced,
 				       const void __user *commands, u32 size);
 void neptune_job_put(struct neptune_job *job);
 void neptune_job_release_memory(struct neptune_job *job);
-struct neptune_job *neptune_fence_job(struct neptune_device *ndev, struct dma_fence *fence);
+void neptune_fence_note_waiter(struct neptune_device *ndev, struct dma_fence *fence);
 void neptune_job_free_spares(struct neptune_entity *entity);
 void neptune_job_make_fence(struct neptune_job *job);
 void neptune_job_signal(struct neptune_job *job, int error);

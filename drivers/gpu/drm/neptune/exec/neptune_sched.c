@@ -21,7 +21,6 @@
  * fences never holds up the command that would complete them.
  */
 
-#include <linux/dma-fence-unwrap.h>
 #include <linux/pid.h>
 #include <linux/sched/signal.h>
 #include <linux/slab.h>
@@ -46,14 +45,14 @@
  * @pid: The process, which may have ended.
  * @num_contexts: Its contexts.
  * @slots: What they hold together.
- * @blamed_in: The last round of the watchdog in which another process waited for it.
+ * @blamed_until: Up to this round of the watchdog, all of its jobs hold up others.
  */
 struct neptune_client {
 	struct list_head link;
 	struct pid *pid;
 	unsigned int num_contexts;
 	struct neptune_slots slots;
-	u64 blamed_in;
+	u64 blamed_until;
 };
 
 /**
@@ -73,9 +72,11 @@ struct neptune_client {
  * @busy: Rings with a fence at the host.
  * @active: Entities with jobs, unless those have been cancelled.
  * @round: Counts the rounds of the watchdog.
+ * @jammed_until: Up to this round, whoever holds a slot holds up others.
  * @slots: What all contexts hold.
  * @num_abandoned: Slots of fences that were failed while the host still has them.
  * @num_abandoned_ringless: Those of them that block the timeline of all ringless jobs.
+ * @ringless_progressed: The host has answered one of those since the last round.
  * @num_sent: Jobs sent so far.
  * @num_jobs: Jobs accepted and not yet answered.
  */
@@ -94,9 +95,11 @@ struct neptune_sched {
 	struct list_head busy;
 	struct list_head active;
 	u64 round;
+	u64 jammed_until;
 	struct neptune_slots slots;
 	unsigned int num_abandoned;
 	unsigned int num_abandoned_ringless;
+	bool ringless_progressed;
 	u64 num_sent;
 	unsigned int num_jobs;
 };
@@ -257,7 +260,6 @@ static void neptune_sched_dispatch(struct neptune_sched *sched, struct neptune_j
 		}
 		list_add_tail(&job->link, &ring->running);
 		ring->last_sent = job->fence.seqno;
-		ring->starved_ms = 0;
 	} else {
 		/* Once slots run short, the jobs behind this one depend on its reply. */
 		job->req.lazy = !neptune_budget_is_tight(q->slots, &sched->slots, &entity->slots);
@@ -429,7 +431,10 @@ static void neptune_sched_end_job(struct neptune_job *job)
 	signals = job->fenced && job->state == NEPTUNE_JOB_SENT;
 	if (job->state == NEPTUNE_JOB_ABANDONED) {
 		sched->num_abandoned--;
-		sched->num_abandoned_ringless -= job->ring->index == NEPTUNE_RINGLESS;
+		if (job->ring->index == NEPTUNE_RINGLESS) {
+			sched->num_abandoned_ringless--;
+			sched->ringless_progressed = true;
+		}
 	}
 	sched->slots.held[job->slot]--;
 	entity->client->slots.held[job->slot]--;
@@ -1066,245 +1071,223 @@ struct neptune_entity_status neptune_entity_status(struct neptune_entity *entity
 /**
  * DOC: Hangs
  *
- * A ring whose oldest job stays at an answering host for ``job_timeout_ms`` gets
- * its context banned. That is all for a job of the Neptune ioctls, whose caller
- * can ask what happened. A virtgpu caller cannot, and would take the failed fence
- * for a finished job. So the clock runs for its job only while
+ * The watchdog keeps two clocks for a ring, and progress sets both back. When either
+ * runs out, the ring's context is banned and all of its fences fail.
  *
- * - the operator has set the timeout, or
- * - its file is closed, or
- * - its process holds up another: that one has a job or a flip that waits for
- *   one of its fences, a job behind it on the host's ringless timeline, or a job
- *   that gets no queue slot.
+ * The long clock runs for ten times ``job_timeout_ms``. It runs whenever the ring's
+ * oldest fence is at the host or waits for a slot, so every fence ends. The only
+ * exception is a polled ring's fence at the host, which means "there is an event".
  *
- * It never runs for a polled ring, whose fence means "there is an event".
+ * The short clock runs for ``job_timeout_ms``, and only while the host answers other
+ * requests. It always runs for a job of the Neptune ioctls, whose caller can ask what
+ * happened. A virtgpu caller would take the failed fence for a finished job, so for
+ * its job the short clock runs only while
+ *
+ * - its file is closed, or its process is trying to exit;
+ * - another process wants its fence, or that of a job which may wait for it;
+ * - another process has a job behind it on the host's ringless timeline; or
+ * - another context gets no queue slot.
  *
  * A ban takes nothing back from the host. Only a reset does, and that ends every
- * context. So it comes only when what banned contexts hold has kept a live one
- * from any progress, for a whole timeout.
+ * context. So the short clock of a ring that is stuck behind what banned contexts
+ * hold ends in a reset, and it does not run on a host that may not survive one.
  */
 
-/* The ring that will signal a job's fence, or NULL if that is settled. */
-static struct neptune_ring *neptune_hang_pending_ring(struct neptune_sched *sched,
-						      struct neptune_job *job)
+/* All ringless jobs share one timeline at the host, so only the oldest can be at fault. */
+void neptune_sched_begin_round(struct neptune_device *ndev, struct neptune_round *round)
 {
-	lockdep_assert_held(&sched->lock);
-
-	if (!job || (job->state != NEPTUNE_JOB_WAITING && job->state != NEPTUNE_JOB_SENT))
-		return NULL;
-
-	return job->ring;
-}
-
-/* Notes that the calling process's flip waits for a fence. A commit cannot be taken back. */
-void neptune_sched_note_flip(struct neptune_device *ndev, struct dma_fence *fence)
-{
-	struct dma_fence_unwrap cursor;
+	struct neptune_sched *sched = ndev->sched;
+	struct neptune_client *client = NULL;
 	struct neptune_ring *ring;
-	struct dma_fence *part;
 
-	dma_fence_unwrap_for_each(part, &cursor, fence) {
-		guard(spinlock_irq)(&ndev->sched->lock);
+	guard(spinlock_irq)(&sched->lock);
 
-		ring = neptune_hang_pending_ring(ndev->sched, neptune_fence_job(ndev, part));
-		if (ring && ring->entity->client->pid != task_tgid(current))
-			ring->last_flipped = max(ring->last_flipped, part->seqno);
-	}
-}
+	sched->round++;
+	round->ringless_abandoned = sched->num_abandoned_ringless;
+	round->ringless_blocked = round->ringless_abandoned;
+	round->oldest_ringless = U64_MAX;
 
-static void neptune_hang_blame_deps(struct neptune_sched *sched, struct neptune_job *job)
-{
-	struct neptune_ring *ring;
-	unsigned int i, end;
-
-	/* A busy process nearly always has some job that another waits for, for a moment. */
-	if (!job->seen_waiting) {
-		job->seen_waiting = true;
-		return;
-	}
-
-	end = min(job->num_deps, job->first_unmet + NEPTUNE_IRQ_BUDGET);
-	for (i = job->first_unmet; i < end; i++) {
-		struct neptune_dep *dep = &job->deps[i];
-
-		if (neptune_dep_is_met(dep)) {
-			job->first_unmet += i == job->first_unmet;
+	list_for_each_entry(ring, &sched->busy, busy_link) {
+		if (ring->index != NEPTUNE_RINGLESS)
 			continue;
-		}
 
-		ring = neptune_hang_pending_ring(sched, neptune_fence_job(sched->ndev, dep->fence));
-		if (ring && ring->entity->client != job->ring->entity->client)
-			ring->entity->client->blamed_in = sched->round;
+		ring->progressed |= sched->ringless_progressed;
+		round->ringless_shared |= client && client != ring->entity->client;
+		round->oldest_ringless = min(round->oldest_ringless,
+					     neptune_first_job(&ring->running)->sent_as);
+		client = ring->entity->client;
 	}
+
+	sched->ringless_progressed = false;
+}
+
+/* Of the jobs that wait, which may be thousands, this looks only at the first few. */
+static bool neptune_ring_is_wanted(struct neptune_ring *ring)
+{
+	unsigned int count = 0;
+	struct neptune_job *job;
+
+	list_for_each_entry(job, &ring->running, link)
+		if (READ_ONCE(job->wanted))
+			return true;
+
+	list_for_each_entry(job, &ring->waiting, link) {
+		if (READ_ONCE(job->wanted))
+			return true;
+		if (++count == NEPTUNE_IRQ_BUDGET)
+			break;
+	}
+
+	return false;
+}
+
+/* The DRM core holds such a process, with its files, until its last flip has its fences. */
+static bool neptune_client_is_exiting(struct neptune_client *client)
+{
+	struct task_struct *task;
+
+	guard(rcu)();
+	task = pid_task(client->pid, PIDTYPE_TGID);
+
+	return task && (READ_ONCE(task->signal->flags) & SIGNAL_GROUP_EXIT);
+}
+
+static bool neptune_ring_holds_up_others(struct neptune_sched *sched, struct neptune_ring *ring,
+					 const struct neptune_round *round)
+{
+	struct neptune_client *client = ring->entity->client;
+
+	return ring->entity->closed || neptune_client_is_exiting(client) ||
+	       neptune_ring_is_wanted(ring) || client->blamed_until >= sched->round ||
+	       (ring->index == NEPTUNE_RINGLESS && round->ringless_shared) ||
+	       sched->jammed_until >= sched->round;
+}
+
+/* Is it for the host to end the ring's oldest fence, or to give back a slot for it? */
+static bool neptune_ring_awaits_host(struct neptune_ring *ring, const struct neptune_round *round)
+{
+	struct neptune_job *job = neptune_first_job(&ring->running);
+
+	if (!job) {
+		job = neptune_first_job(&ring->waiting);
+		return job && job->fenced && !job->unmet && !list_empty(&ring->wake_link);
+	}
+
+	if (ring->index == NEPTUNE_RINGLESS)
+		return round->ringless_abandoned || job->sent_as == round->oldest_ringless;
+
+	return !neptune_entity_polls(ring->entity, ring->index);
+}
+
+/* Has a live context no fence at the host, although its process has not had its share? */
+static bool neptune_entity_is_shut_out(struct neptune_entity *entity)
+{
+	return !entity->closed && !neptune_slots_fenced(&entity->slots) &&
+	       !neptune_budget_is_hog(entity->ndev->control->slots, &entity->client->slots);
+}
+
+/* Returns whether the short clock has run out. */
+static bool neptune_ring_tick(struct neptune_ring *ring, const struct neptune_round *round,
+			      bool runs)
+{
+	if (!runs)
+		ring->overdue_ms = 0;
+	else if (round->answered)
+		ring->overdue_ms += NEPTUNE_QUEUE_WATCH_MS;
+
+	return round->timeout_ms && ring->overdue_ms >= round->timeout_ms;
+}
+
+/* Counts one round for a ring. Returns whether its context must be banned. */
+static bool neptune_ring_age(struct neptune_sched *sched, struct neptune_ring *ring,
+			     struct neptune_round *round)
+{
+	struct neptune_job *job = neptune_first_job(&ring->running);
+	struct neptune_entity *entity = ring->entity;
+	bool may_reset = sched->ndev->host.survives_reset && !entity->closed;
+	bool ringless = ring->index == NEPTUNE_RINGLESS;
+
+	/* A job that waits in the guest may do so for any other of its process. */
+	if (!job && !ring->progressed && neptune_ring_is_wanted(ring))
+		entity->client->blamed_until = sched->round + 1;
+
+	if (ring->progressed || !neptune_ring_awaits_host(ring, round)) {
+		ring->progressed = false;
+		ring->slow = false;
+		ring->stalled_ms = 0;
+		ring->overdue_ms = 0;
+		return false;
+	}
+
+	round->stalled = true;
+	ring->slow |= round->answered;
+	ring->stalled_ms += NEPTUNE_QUEUE_WATCH_MS;
+	round->ringless_blocked |= job && ringless && ring->slow;
+
+	if (!job) {
+		bool shut_out = neptune_entity_is_shut_out(entity);
+
+		if (shut_out)
+			sched->jammed_until = sched->round + 1;
+		if (neptune_ring_tick(ring, round, may_reset && shut_out &&
+				      sched->num_abandoned >= sched->ndev->control->slots / 8))
+			round->reset_reason = "banned contexts hold the slots that others wait for";
+	} else if (ringless && round->ringless_abandoned) {
+		if (neptune_ring_tick(ring, round, may_reset))
+			round->reset_reason = "a banned context blocks all ringless jobs";
+	} else if (neptune_ring_tick(ring, round, !job->virtgpu ||
+				     neptune_ring_holds_up_others(sched, ring, round))) {
+		return true;
+	}
+
+	return round->timeout_ms &&
+	       ring->stalled_ms / NEPTUNE_LONG_TIMEOUT_FACTOR >= round->timeout_ms;
 }
 
 /**
- * struct neptune_survey - What the watchdog finds among the jobs that wait
- * @starved: A fenced one has no slot.
- * @starved_ms: How long a live context has had no fence at the host and no slot for one.
+ * neptune_sched_next_hung() - Go on with a round, as far as the next hung context
+ * @ndev: The device.
+ * @round: The round.
+ * @stalled_ms: Receives how long the ring has been stuck.
+ *
+ * A client can open any number of contexts, so the lock is dropped after each.
+ *
+ * Return: The hung ring, with its entity stopped and held; or NULL at the round's end.
  */
-struct neptune_survey {
-	bool starved;
-	unsigned int starved_ms;
-};
-
-static void neptune_hang_survey_ring(struct neptune_sched *sched, struct neptune_ring *ring,
-				     unsigned int elapsed_ms, struct neptune_survey *survey)
+struct neptune_ring *neptune_sched_next_hung(struct neptune_device *ndev,
+					     struct neptune_round *round, unsigned int *stalled_ms)
 {
-	struct neptune_job *job = neptune_first_job(&ring->waiting);
-	struct neptune_entity *entity = ring->entity;
-
-	if (job && job->unmet)
-		neptune_hang_blame_deps(sched, job);
-	if (!job || job->unmet || !job->fenced || list_empty(&ring->wake_link))
-		return;
-
-	survey->starved = true;
-	if (entity->closed || neptune_slots_fenced(&entity->slots) ||
-	    neptune_budget_is_hog(sched->ndev->control->slots, &entity->client->slots))
-		return;
-
-	ring->starved_ms += elapsed_ms;
-	survey->starved_ms = max(survey->starved_ms, ring->starved_ms);
-}
-
-/* A client can open any number of contexts, so the lock is dropped after each. */
-static struct neptune_survey neptune_hang_survey(struct neptune_sched *sched,
-						 unsigned int elapsed_ms)
-{
-	struct neptune_survey survey = {};
+	struct neptune_sched *sched = ndev->sched;
 	struct neptune_entity *entity;
 	int i;
-
-	scoped_guard(spinlock_irq, &sched->lock)
-		sched->round++;
 
 	for (;;) {
 		guard(spinlock_irq)(&sched->lock);
 
 		entity = list_first_entry_or_null(&sched->active, typeof(*entity), active_link);
-		if (!entity || entity->surveyed_in == sched->round)
-			return survey;
+		if (!entity || entity->aged_in == sched->round)
+			return NULL;
 
-		entity->surveyed_in = sched->round;
+		entity->aged_in = sched->round;
 		list_move_tail(&entity->active_link, &sched->active);
-		neptune_for_each_ring(entity, i)
-			neptune_hang_survey_ring(sched, neptune_entity_ring(entity, i), elapsed_ms,
-						 &survey);
-	}
-}
 
-/* All ringless jobs share one timeline at the host, so only the oldest can be at fault. */
-static struct neptune_ring *neptune_hang_oldest_ringless(struct neptune_sched *sched, bool *live)
-{
-	struct neptune_ring *ring, *oldest = NULL;
-	bool shared = false;
+		neptune_for_each_ring(entity, i) {
+			struct neptune_ring *ring = neptune_entity_ring(entity, i);
 
-	*live = false;
-	list_for_each_entry(ring, &sched->busy, busy_link) {
-		if (ring->index != NEPTUNE_RINGLESS)
-			continue;
+			if (!neptune_ring_age(sched, ring, round))
+				continue;
 
-		*live |= !ring->entity->closed;
-		shared |= oldest && oldest->entity->client != ring->entity->client;
-		if (!oldest || neptune_first_job(&ring->running)->sent_as <
-			       neptune_first_job(&oldest->running)->sent_as)
-			oldest = ring;
-	}
-
-	if (oldest)
-		oldest->blocks_others = shared;
-
-	return oldest;
-}
-
-static bool neptune_ring_clock_runs(struct neptune_ring *ring, bool slots_jammed)
-{
-	if (!neptune_first_job(&ring->running)->virtgpu || ring->entity->closed ||
-	    neptune_limit_is_chosen(&neptune_job_timeout_ms))
-		return true;
-
-	return slots_jammed || ring->blocks_others || ring->last_flipped > ring->last_signalled ||
-	       ring->entity->client->blamed_in == ring->entity->ndev->sched->round;
-}
-
-/**
- * neptune_sched_age() - Count one round of the watchdog
- * @ndev: The device.
- * @elapsed_ms: The length of the round, or 0 if the host did not answer in it.
- * @report: Receives the findings.
- */
-void neptune_sched_age(struct neptune_device *ndev, unsigned int elapsed_ms,
-		       struct neptune_hang_report *report)
-{
-	unsigned int timeout_ms = neptune_limit(&neptune_job_timeout_ms);
-	struct neptune_sched *sched = ndev->sched;
-	struct neptune_survey survey = neptune_hang_survey(sched, elapsed_ms);
-	struct neptune_ring *ring, *oldest;
-	bool live;
-
-	guard(spinlock_irq)(&sched->lock);
-
-	oldest = neptune_hang_oldest_ringless(sched, &live);
-	*report = (struct neptune_hang_report) { .stalled = survey.starved };
-
-	list_for_each_entry(ring, &sched->busy, busy_link) {
-		bool ringless = ring->index == NEPTUNE_RINGLESS;
-
-		if (ring->progressed || neptune_entity_polls(ring->entity, ring->index)) {
-			ring->progressed = false;
-			ring->stalled_ms = 0;
-			ring->overdue_ms = 0;
-			continue;
+			neptune_entity_get(entity);
+			__neptune_entity_stop(sched, entity, DRM_NEPTUNE_CTX_TIMED_OUT, -ETIMEDOUT);
+			*stalled_ms = ring->stalled_ms;
+			return ring;
 		}
-
-		report->stalled = true;
-		if (ringless && ring != oldest)
-			continue;
-
-		ring->stalled_ms += elapsed_ms;
-		if ((ringless && sched->num_abandoned_ringless) ||
-		    !neptune_ring_clock_runs(ring, survey.starved_ms > NEPTUNE_QUEUE_WATCH_MS))
-			ring->overdue_ms = 0;
-		else
-			ring->overdue_ms += elapsed_ms;
 	}
-
-	report->ringless_blocked = sched->num_abandoned_ringless || (oldest && oldest->stalled_ms);
-	if (!timeout_ms)
-		return;
-
-	if (live && sched->num_abandoned_ringless && oldest->stalled_ms >= timeout_ms)
-		report->reset_reason = "a banned context blocks all ringless jobs";
-	if (survey.starved_ms >= timeout_ms && sched->num_abandoned >= ndev->control->slots / 8)
-		report->reset_reason = "banned contexts hold the slots that others wait for";
-}
-
-/* Stops the entity of an overdue ring, and returns the ring with a reference to it; or NULL. */
-struct neptune_ring *neptune_sched_stop_hung(struct neptune_device *ndev, unsigned int *stalled_ms)
-{
-	unsigned int timeout_ms = neptune_limit(&neptune_job_timeout_ms);
-	struct neptune_sched *sched = ndev->sched;
-	struct neptune_ring *ring;
-
-	guard(spinlock_irq)(&sched->lock);
-
-	list_for_each_entry(ring, &sched->busy, busy_link) {
-		if (!timeout_ms || ring->progressed || ring->overdue_ms < timeout_ms)
-			continue;
-
-		neptune_entity_get(ring->entity);
-		__neptune_entity_stop(sched, ring->entity, DRM_NEPTUNE_CTX_TIMED_OUT, -ETIMEDOUT);
-		*stalled_ms = ring->stalled_ms;
-		return ring;
-	}
-
-	return NULL;
 }
 
 static void neptune_print_wait(struct neptune_job *job, struct drm_printer *p)
 {
-	unsigned int i, shown = 0, end = min(job->num_deps, job->first_unmet + NEPTUNE_IRQ_BUDGET);
+	unsigned int i, shown = 0, end = min(job->num_deps, NEPTUNE_IRQ_BUDGET);
 
 	drm_printf(p, "    job %llu waits for", job->item.serial);
 
@@ -1313,7 +1296,7 @@ static void neptune_print_wait(struct neptune_job *job, struct drm_printer *p)
 	else if (!job->unmet)
 		drm_puts(p, " a queue slot");
 
-	for (i = job->first_unmet; i < end && shown < PRINT_MAX_DEPS; i++) {
+	for (i = 0; i < end && shown < PRINT_MAX_DEPS; i++) {
 		struct neptune_dep *dep = &job->deps[i];
 
 		if (neptune_dep_is_met(dep))

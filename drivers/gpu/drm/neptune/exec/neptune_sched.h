@@ -5,7 +5,6 @@
 
 #include "exec/neptune_entity.h"
 
-struct dma_fence;
 struct drm_printer;
 
 /**
@@ -29,12 +28,22 @@ struct neptune_entity_status {
 };
 
 /**
- * struct neptune_hang_report - What one round of the watchdog finds
- * @stalled: Some job is where it was a round ago, so the host should be pinged.
+ * struct neptune_round - One round of the watchdog, which sets the first two fields
+ * @timeout_ms: The value of job_timeout_ms.
+ * @answered: The host has served other requests since the last round.
+ * @oldest_ringless: The &neptune_job.sent_as of the oldest ringless fence at the host.
+ * @ringless_shared: More than one process has such fences.
+ * @ringless_abandoned: A banned context has one.
+ * @stalled: Some job is where it was a round ago.
  * @ringless_blocked: A job holds up the host's ringless timeline.
  * @reset_reason: Why only a reset can help some live client, or NULL.
  */
-struct neptune_hang_report {
+struct neptune_round {
+	unsigned int timeout_ms;
+	bool answered;
+	u64 oldest_ringless;
+	bool ringless_shared;
+	bool ringless_abandoned;
 	bool stalled;
 	bool ringless_blocked;
 	const char *reset_reason;
@@ -67,10 +76,9 @@ void neptune_entity_note_status(struct neptune_entity *entity, int status);
 int neptune_entity_error(struct neptune_entity *entity);
 struct neptune_entity_status neptune_entity_status(struct neptune_entity *entity);
 
-void neptune_sched_age(struct neptune_device *ndev, unsigned int elapsed_ms,
-		       struct neptune_hang_report *report);
-struct neptune_ring *neptune_sched_stop_hung(struct neptune_device *ndev, unsigned int *stalled_ms);
-void neptune_sched_note_flip(struct neptune_device *ndev, struct dma_fence *fence);
+void neptune_sched_begin_round(struct neptune_device *ndev, struct neptune_round *round);
+struct neptune_ring *neptune_sched_next_hung(struct neptune_device *ndev,
+					     struct neptune_round *round, unsigned int *stalled_ms);
 
 void neptune_sched_print_rings(struct neptune_entity *entity, struct drm_printer *p);
 void neptune_sched_print_counters(struct neptune_device *ndev, struct drm_printer *p);
