@@ -4,6 +4,7 @@
 #include <sys/resource.h>
 #include <sys/wait.h>
 
+#include "kms.h"
 #include "screen.h"
 #include "uevent.h"
 #include "workload.h"
@@ -228,6 +229,63 @@ static void test_reset(void (*cause)(void))
 	assert_words(victim.guest_map, BO_SIZE, ~PATTERN);
 }
 
+static void assume_unknown_host(void)
+{
+	rebind_with("identity=unknown extension=off");
+	subtest_allow_leftovers();
+}
+
+static void test_unknown_host_hang(void)
+{
+	struct job job = { .ring = RINGLESS };
+	int64_t pings;
+	int hung, behind;
+
+	assume_unknown_host();
+	pings = host_counter("get_display_info");
+	hung = submit_hang(virtgpu_open_context(0), RINGLESS);
+	behind = job_exec_fenced(virtgpu_open_context(0), &job);
+	neptune_set_param("job_timeout_ms", SHORT_TIMEOUT_MS);
+
+	assert_fence_error(submit_hang(neptune_open_context(), 1), ETIMEDOUT);
+	igt_assert_eq(host_counter("get_display_info"), pings);
+	assert_fence_error(hung, ETIMEDOUT);
+	assert_fence_error(behind, ETIMEDOUT);
+	igt_assert_eq_u64(neptune_counter("resets"), 0);
+	release_all_jobs();
+	assert_device_works();
+}
+
+static void test_unknown_host_stall(void)
+{
+	const int timeout_ms = 1500;
+	int fd, fence;
+
+	assume_unknown_host();
+	fd = neptune_open_context();
+	neptune_set_param("job_timeout_ms", timeout_ms);
+	host_do("stall");
+	job_submit(fd, &(struct job){});
+	fence = job_submit_fenced(fd, &(struct job){});
+	usleep(3 * timeout_ms * USEC_PER_MSEC);
+	host_do("resume");
+	assert_fence_ok(fence);
+}
+
+static void test_unknown_host_broken_queue(void)
+{
+	int fence;
+
+	assume_unknown_host();
+	fence = submit_hang(neptune_open_context(), 1);
+	host_sync();
+	break_virtqueue();
+	neptune_set_param("job_timeout_ms", SHORT_TIMEOUT_MS);
+	assert_fence_error(fence, ETIMEDOUT);
+	igt_assert_eq_u64(neptune_counter("resets"), 0);
+	neptune_reset();
+}
+
 static void test_reset_under_load(void)
 {
 	const int resets = 4;
@@ -375,6 +433,18 @@ int igt_main()
 	igt_describe("A host that breaks the virtqueue gets such a reset.");
 	neptune_subtest("broken-queue")
 		test_reset(break_virtqueue);
+
+	igt_describe("An unknown host gets no ping and no reset, and hung fences end all the same.");
+	neptune_subtest("unknown-host-hang")
+		test_unknown_host_hang();
+
+	igt_describe("Without pings, an unanswered request shows that the whole host has stalled.");
+	neptune_subtest("unknown-host-stall")
+		test_unknown_host_stall();
+
+	igt_describe("An unknown host that breaks the virtqueue is not reset, and its fences end.");
+	neptune_subtest("unknown-host-broken-queue")
+		test_unknown_host_broken_queue();
 
 	igt_describe("Resets among working clients and flips hang and corrupt nothing.");
 	neptune_subtest("reset-under-load")

@@ -70,6 +70,29 @@ static void neptune_watchdog_pong(struct neptune_request *req)
 	smp_store_release(&container_of(req, struct neptune_watchdog, ping)->pinging, false);
 }
 
+/*
+ * Has the host kept up since the last round? One that takes no pings is believed to
+ * have, unless it sits on a request that has no fence and so should take no time.
+ */
+static bool neptune_watchdog_host_answers(struct neptune_watchdog *dog, bool pinging)
+{
+	struct neptune_queue *q = dog->ndev->control;
+	u64 last_serial = dog->last_serial;
+	struct neptune_request *req;
+
+	if (dog->ndev->host.takes_pings)
+		return dog->pinged && !pinging;
+
+	guard(spinlock_irq)(&q->lock);
+
+	dog->last_serial = q->last_serial;
+	list_for_each_entry(req, &q->in_flight, link)
+		if (!neptune_request_is_fenced(req))
+			return req->serial > last_serial;
+
+	return true;
+}
+
 static void neptune_watchdog_ban_hung(struct neptune_device *ndev, struct neptune_round *round)
 {
 	struct neptune_ring *ring;
@@ -95,7 +118,7 @@ static const char *neptune_watchdog_round(struct neptune_watchdog *dog)
 	bool pinging = smp_load_acquire(&dog->pinging);
 	struct neptune_round round = {
 		.timeout_ms = neptune_limit(&neptune_job_timeout_ms),
-		.answered = dog->pinged && !pinging,
+		.answered = neptune_watchdog_host_answers(dog, pinging),
 	};
 
 	neptune_sched_begin_round(ndev, &round);
@@ -103,7 +126,7 @@ static const char *neptune_watchdog_round(struct neptune_watchdog *dog)
 	neptune_kms_set_unfenced(ndev, round.ringless_blocked);
 	neptune_queue_repeat_first_kick(ndev->control);
 
-	dog->pinged = round.stalled && !pinging;
+	dog->pinged = ndev->host.takes_pings && round.stalled && !pinging;
 	if (dog->pinged) {
 		dog->pinging = true;
 		dog->ping.lazy = true;
@@ -118,12 +141,13 @@ static const char *neptune_watchdog_check_device(struct neptune_device *ndev)
 {
 	struct virtio_device *vdev = ndev->vdev;
 
-	if (neptune_queue_is_broken(ndev->control) || neptune_queue_is_broken(ndev->cursor))
-		return "a virtqueue is corrupt";
 	if (vdev->config->get_status(vdev) & VIRTIO_CONFIG_S_NEEDS_RESET)
 		return "the host asks for it";
+	if (!neptune_queue_is_broken(ndev->control) && !neptune_queue_is_broken(ndev->cursor))
+		return NULL;
 
-	return NULL;
+	/* Otherwise the virtio core has logged it, and the fences will time out. */
+	return ndev->host.survives_reset ? "a virtqueue is corrupt" : NULL;
 }
 
 static void neptune_watchdog_recover(struct work_struct *work)

@@ -16,6 +16,7 @@ struct neptune_device;
  * @reset_reason: Why @recover_work should reset the device, or NULL.
  * @resets: &neptune_device.resets when that was found.
  * @next_round: When the rings are due for a look, in jiffies.
+ * @last_serial: That of the newest request at the last round.
  * @pinged: A ping was sent in the last round.
  * @pinging: @ping is at the host.
  * @polling: Interrupts are being lost, so the queues are polled often.
@@ -31,6 +32,7 @@ struct neptune_watchdog {
 	const char *reset_reason;
 	u32 resets;
 	unsigned long next_round;
+	u64 last_serial;
 	bool pinged;
 	bool pinging;
 	bool polling;
