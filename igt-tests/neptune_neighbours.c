@@ -45,7 +45,9 @@ static void test_slot_hog(void)
 	usleep(OVERDUE_US);
 	assert_fences_flow(fd);
 	igt_assert_eq_u64(neptune_counter("resets"), resets);
-	release_all_jobs();
+
+	/* The host never answers the fences of the contexts that were destroyed. */
+	neptune_reset();
 }
 
 /* Many processes can take all slots. A reset must wait until that hurts somebody. */

@@ -334,6 +334,10 @@ int igt_main()
 	neptune_subtest("closed-execbuffer")
 		test_closed(virtgpu_open_context(0), job_exec_fenced);
 
+	igt_describe("The same for a context of the Neptune ioctls.");
+	neptune_subtest("closed-submit")
+		test_closed(neptune_open_context(), job_submit_fenced);
+
 	igt_describe("Fences end even on a host that answers nothing.");
 	neptune_subtest("dead-host")
 		test_dead_host();

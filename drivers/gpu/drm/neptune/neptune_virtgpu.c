@@ -297,7 +297,7 @@ int neptune_virtgpu_context_init(struct drm_device *drm, void *data, struct drm_
 	struct drm_virtgpu_context_set_param list[VIRTGPU_NUM_CTX_PARAMS];
 	struct neptune_context *ctx = neptune_file_context(file);
 	struct drm_virtgpu_context_init *args = data;
-	struct neptune_context_params params = { .virtgpu = true };
+	struct neptune_context_params params = {};
 	unsigned long seen = 0;
 	u32 i;
 	int ret;

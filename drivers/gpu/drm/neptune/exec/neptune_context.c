@@ -113,14 +113,14 @@ static void neptune_context_destroy_early(struct neptune_context *ctx)
 }
 
 /*
- * Ending a hung virtgpu program frees what the host holds for it, as with the
+ * Ending a hung program frees what the host holds for it, as with the
  * in-tree driver. The price is the same too: QEMU keeps the fences' slots.
  */
 void neptune_context_end_if_hung(struct neptune_context *ctx)
 {
 	struct neptune_entity_status status = neptune_entity_status(&ctx->entity);
 
-	if (ctx->params.virtgpu && status.closed && status.state == DRM_NEPTUNE_CTX_TIMED_OUT)
+	if (status.closed && status.state == DRM_NEPTUNE_CTX_TIMED_OUT)
 		neptune_context_destroy_early(ctx);
 }
 
@@ -290,7 +290,7 @@ int neptune_context_create(struct neptune_context *ctx,
 /* Gives a file that never asked for a context the host's default kind. */
 int neptune_context_ensure(struct neptune_context *ctx)
 {
-	static const struct neptune_context_params defaults = { .virtgpu = true };
+	static const struct neptune_context_params defaults;
 	int ret;
 
 	if (neptune_context_is_created(ctx))

@@ -19,7 +19,6 @@ struct neptune_resource_desc;
  * @capset: Its protocol, or 0 for the host's default.
  * @num_rings: Its rings; it always has a ringless timeline as well.
  * @poll_rings: Rings whose fences also send a DRM event.
- * @virtgpu: It is made through the virtgpu ioctls.
  * @in_order: Neptune jobs keep one order across rings, as virtgpu jobs always do.
  * @name: For debugging; empty for the caller's name.
  */
@@ -27,7 +26,6 @@ struct neptune_context_params {
 	u32 capset;
 	u32 num_rings;
 	u64 poll_rings;
-	bool virtgpu;
 	bool in_order;
 	char name[DRM_NEPTUNE_CTX_NAME_LEN + 1];
 };
