@@ -9,6 +9,7 @@
  * @NEPTUNE_SLOT_UNFENCED: It has no fence, so the slot comes back at once.
  * @NEPTUNE_SLOT_RING0_HEAD: It is the only fence at the host of ring 0, or of no ring.
  * @NEPTUNE_SLOT_RING_HEAD: It is the only fence at the host of another ring.
+ * @NEPTUNE_SLOT_POLL: It is the only fence at the host of a polled ring.
  * @NEPTUNE_SLOT_PIPELINED: Its ring has a fence at the host already.
  * @NEPTUNE_NUM_SLOT_KINDS: Number of kinds.
  */
@@ -16,6 +17,7 @@ enum neptune_slot {
 	NEPTUNE_SLOT_UNFENCED,
 	NEPTUNE_SLOT_RING0_HEAD,
 	NEPTUNE_SLOT_RING_HEAD,
+	NEPTUNE_SLOT_POLL,
 	NEPTUNE_SLOT_PIPELINED,
 	NEPTUNE_NUM_SLOT_KINDS
 };
@@ -29,26 +31,21 @@ struct neptune_slots {
 };
 
 bool neptune_budget_allows(unsigned int size, const struct neptune_slots *all,
-			   const struct neptune_slots *own, enum neptune_slot kind);
-bool neptune_budget_allows_client(unsigned int size, const struct neptune_slots *all,
-				  const struct neptune_slots *client, enum neptune_slot kind);
+			   const struct neptune_slots *client, const struct neptune_slots *own,
+			   enum neptune_slot kind);
+bool neptune_budget_is_hog(unsigned int size, const struct neptune_slots *all,
+			   const struct neptune_slots *client);
 
-/* Of @size slots, fences get this many. The rest serve resources and the display. */
-static inline unsigned int neptune_budget_for_fences(unsigned int size)
-{
-	return size - 1 - (size - 1) / 8;
-}
-
-static inline unsigned int neptune_slots_fenced(const struct neptune_slots *slots)
+/* The fences that stand for work, which a poll does not. */
+static inline unsigned int neptune_slots_working(const struct neptune_slots *slots)
 {
 	return slots->held[NEPTUNE_SLOT_RING0_HEAD] + slots->held[NEPTUNE_SLOT_RING_HEAD] +
 	       slots->held[NEPTUNE_SLOT_PIPELINED];
 }
 
-/* Has a process that holds these slots more than its share? */
-static inline bool neptune_budget_is_hog(unsigned int size, const struct neptune_slots *client)
+static inline unsigned int neptune_slots_fenced(const struct neptune_slots *slots)
 {
-	return neptune_slots_fenced(client) > neptune_budget_for_fences(size) / 2;
+	return neptune_slots_working(slots) + slots->held[NEPTUNE_SLOT_POLL];
 }
 
 /* The host works in order, so unfenced jobs stand between a flip and the screen. */

@@ -218,19 +218,18 @@ static enum neptune_slot neptune_job_slot(struct neptune_job *job)
 		return NEPTUNE_SLOT_UNFENCED;
 	if (!list_empty(&job->ring->running))
 		return NEPTUNE_SLOT_PIPELINED;
+	if (neptune_entity_polls(job->ring->entity, job->ring->index))
+		return NEPTUNE_SLOT_POLL;
 
 	return job->ring->index <= 0 ? NEPTUNE_SLOT_RING0_HEAD : NEPTUNE_SLOT_RING_HEAD;
 }
 
 static bool neptune_sched_has_slot(struct neptune_sched *sched, struct neptune_job *job)
 {
-	unsigned int size = sched->ndev->control->slots;
 	struct neptune_entity *entity = job->ring->entity;
-	enum neptune_slot kind = neptune_job_slot(job);
 
-	return (!job->fenced ||
-		neptune_budget_allows_client(size, &sched->slots, &entity->client->slots, kind)) &&
-	       neptune_budget_allows(size, &sched->slots, &entity->slots, kind);
+	return neptune_budget_allows(sched->ndev->control->slots, &sched->slots,
+				     &entity->client->slots, &entity->slots, neptune_job_slot(job));
 }
 
 /* Gives the host a job that is on no list. */
@@ -1179,11 +1178,12 @@ static bool neptune_ring_awaits_host(struct neptune_ring *ring, const struct nep
 	return !neptune_entity_polls(ring->entity, ring->index);
 }
 
-/* Has a live context no fence at the host, although its process has not had its share? */
-static bool neptune_entity_is_shut_out(struct neptune_entity *entity)
+/* Has a live context no work at the host, although its process has not had its share? */
+static bool neptune_entity_is_shut_out(struct neptune_sched *sched, struct neptune_entity *entity)
 {
-	return !entity->closed && !neptune_slots_fenced(&entity->slots) &&
-	       !neptune_budget_is_hog(entity->ndev->control->slots, &entity->client->slots);
+	return !entity->closed && !neptune_slots_working(&entity->slots) &&
+	       !neptune_budget_is_hog(sched->ndev->control->slots, &sched->slots,
+				      &entity->client->slots);
 }
 
 /* Returns whether the short clock has run out. */
@@ -1225,9 +1225,10 @@ static bool neptune_ring_age(struct neptune_sched *sched, struct neptune_ring *r
 	round->ringless_blocked |= job && ringless && ring->slow;
 
 	if (!job) {
-		bool shut_out = neptune_entity_is_shut_out(entity);
+		bool shut_out = neptune_entity_is_shut_out(sched, entity);
 
-		if (shut_out)
+		/* A poll may wait for the end of another, which is nobody's fault. */
+		if (shut_out && !neptune_entity_polls(entity, ring->index))
 			sched->jammed_until = sched->round + 1;
 		if (neptune_ring_tick(ring, round, may_reset && shut_out &&
 				      sched->num_abandoned >= sched->ndev->control->slots / 8))

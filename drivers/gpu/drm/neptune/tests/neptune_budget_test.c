@@ -31,7 +31,10 @@ static struct queue empty_queue(const struct kunit *test)
 
 static bool allows(const struct queue *queue, int context, enum neptune_slot kind)
 {
-	return neptune_budget_allows(queue->size, &queue->all, &queue->own[context], kind);
+	const struct neptune_slots *own = &queue->own[context];
+
+	/* Each context is of another process. */
+	return neptune_budget_allows(queue->size, &queue->all, own, own, kind);
 }
 
 /* Takes up to @wanted slots, and returns how many it got. */
@@ -60,7 +63,8 @@ static void fences_leave_room_for_the_display(struct kunit *test)
 
 	for (int context = 0; context < NUM_CONTEXTS; context++)
 		flood(&queue, context);
-	take(&queue, 0, NEPTUNE_SLOT_RING0_HEAD, queue.size);
+	for (int context = 0; context < NUM_CONTEXTS; context++)
+		take(&queue, context, NEPTUNE_SLOT_RING0_HEAD, queue.size);
 
 	KUNIT_EXPECT_LE(test, neptune_slots_fenced(&queue.all), queue.size - queue.size / 8);
 }
@@ -68,9 +72,9 @@ static void fences_leave_room_for_the_display(struct kunit *test)
 static void floods_leave_every_context_ring_0(struct kunit *test)
 {
 	struct queue queue = empty_queue(test);
-	unsigned int wanted = neptune_budget_for_fences(queue.size) / 8;
+	unsigned int wanted = queue.size / 10;
 
-	for (int context = 0; context < NUM_CONTEXTS; context++)
+	for (int context = 1; context < NUM_CONTEXTS; context++)
 		flood(&queue, context);
 
 	KUNIT_EXPECT_EQ(test, take(&queue, 0, NEPTUNE_SLOT_RING0_HEAD, wanted), wanted);
@@ -111,9 +115,27 @@ static void every_ring_of_a_full_context_has_a_slot(struct kunit *test)
 	KUNIT_EXPECT_TRUE(test, allows(&queue, 0, NEPTUNE_SLOT_RING0_HEAD));
 }
 
-static unsigned long permissions(const struct queue *queue)
+static void polls_get_nearly_all_slots(struct kunit *test)
 {
-	unsigned long mask = 0;
+	struct queue queue = empty_queue(test);
+
+	KUNIT_EXPECT_EQ(test, take(&queue, 0, NEPTUNE_SLOT_POLL, queue.size), queue.size - 3);
+	flood(&queue, 1);
+	KUNIT_EXPECT_TRUE(test, allows(&queue, 2, NEPTUNE_SLOT_RING0_HEAD));
+}
+
+static void polls_leave_ring_0_a_slot_beside_a_flood(struct kunit *test)
+{
+	struct queue queue = empty_queue(test);
+
+	flood(&queue, 0);
+	take(&queue, 1, NEPTUNE_SLOT_POLL, queue.size);
+	KUNIT_EXPECT_TRUE(test, allows(&queue, 2, NEPTUNE_SLOT_RING0_HEAD));
+}
+
+static u64 permissions(const struct queue *queue)
+{
+	u64 mask = 0;
 
 	for (int context = 0; context < NUM_CONTEXTS; context++)
 		for (int kind = 0; kind < NEPTUNE_NUM_SLOT_KINDS; kind++)
@@ -131,7 +153,7 @@ static void giving_back_never_forbids(struct kunit *test)
 	for (int step = 0; step < RANDOM_STEPS; step++) {
 		int context = prandom_u32_state(&random) % NUM_CONTEXTS;
 		int kind = prandom_u32_state(&random) % NEPTUNE_NUM_SLOT_KINDS;
-		unsigned long before;
+		u64 before;
 
 		take(&queue, context, kind, prandom_u32_state(&random) % 4);
 		if (!queue.own[context].held[kind])
@@ -150,6 +172,8 @@ static struct kunit_case neptune_budget_cases[] = {
 	KUNIT_CASE_PARAM(a_flood_leaves_a_newcomer_some_of_each, size_gen_params),
 	KUNIT_CASE_PARAM(unfenced_jobs_are_bounded_but_never_starved, size_gen_params),
 	KUNIT_CASE(every_ring_of_a_full_context_has_a_slot),
+	KUNIT_CASE_PARAM(polls_get_nearly_all_slots, size_gen_params),
+	KUNIT_CASE_PARAM(polls_leave_ring_0_a_slot_beside_a_flood, size_gen_params),
 	KUNIT_CASE_PARAM(giving_back_never_forbids, size_gen_params),
 	{}
 };
