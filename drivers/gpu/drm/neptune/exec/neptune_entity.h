@@ -109,7 +109,7 @@ struct neptune_ring {
  * @num_jobs: Jobs accepted and not yet answered.
  * @num_bytes: Their command bytes.
  * @slots: The queue slots that they hold.
- * @busy_ns: Time with a fence at the host, up to @busy_since.
+ * @busy_ns: Time with work at the host, up to @busy_since.
  * @busy_since: When the current such time began.
  *
  * The scheduler's lock guards everything from @on_host on.

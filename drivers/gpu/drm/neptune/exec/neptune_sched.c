@@ -242,7 +242,7 @@ static void neptune_sched_dispatch(struct neptune_sched *sched, struct neptune_j
 	lockdep_assert_held(&sched->lock);
 	drm_WARN_ON(&sched->ndev->drm, job->unmet || entity->error);
 
-	if (job->fenced && !neptune_slots_fenced(&entity->slots))
+	if (job->fenced && !neptune_slots_working(&entity->slots))
 		entity->busy_since = ktime_get();
 
 	job->state = NEPTUNE_JOB_SENT;
@@ -438,7 +438,7 @@ static void neptune_sched_end_job(struct neptune_job *job)
 	sched->slots.held[job->slot]--;
 	entity->client->slots.held[job->slot]--;
 	entity->slots.held[job->slot]--;
-	if (job->fenced && !neptune_slots_fenced(&entity->slots))
+	if (job->fenced && job->slot != NEPTUNE_SLOT_POLL && !neptune_slots_working(&entity->slots))
 		entity->busy_ns += ktime_sub(ktime_get(), entity->busy_since);
 
 	neptune_sched_uncharge(sched, job);
@@ -1061,7 +1061,7 @@ struct neptune_entity_status neptune_entity_status(struct neptune_entity *entity
 		.num_fences = neptune_slots_fenced(&entity->slots),
 		.busy_ns = entity->busy_ns,
 	};
-	if (status.num_fences)
+	if (neptune_slots_working(&entity->slots))
 		status.busy_ns += ktime_sub(ktime_get(), entity->busy_since);
 
 	return status;

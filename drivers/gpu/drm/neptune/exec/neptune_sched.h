@@ -15,7 +15,7 @@ struct drm_printer;
  * @closed: Its file is closed.
  * @num_jobs: Jobs accepted and not yet answered.
  * @num_fences: Those of them that are at the host with a fence.
- * @busy_ns: How long there has been one of those, in all.
+ * @busy_ns: How long there has been one of those, other than a poll, in all.
  */
 struct neptune_entity_status {
 	enum drm_neptune_ctx_state state;
