@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <poll.h>
 
-#include "neptune_test.h"
+#include "fault.h"
 
 IGT_TEST_DESCRIPTION("DRM_IOCTL_VIRTGPU_EXECBUFFER: rings, fences, syncobjs and events.");
 
@@ -98,26 +98,57 @@ static void test_stream_copied(int fd)
 {
 	struct gate gate = gate_create();
 	struct job job = marked_job(0, FIRST);
-	int fence = job_exec_after(fd, &job, gate.fence);
+	int fence;
 
+	job_hold(&job, fd, gate.fence);
+	fence = job_exec_fenced(fd, &job);
 	memset(job.stream, 0xff, job.stream_size);
 	gate_open(&gate);
 	assert_fence_ok(fence);
 	igt_assert(host_has_seen(FIRST));
 }
 
+/* Makes the call in a child, and checks that the file's other jobs pass it while it sleeps. */
+static struct client *exec_asleep(int fd, const struct job *job, int in_fence)
+{
+	struct client *client = client_alloc();
+
+	client_fork(client)
+		fence_finish(job_exec_after(fd, job, in_fence));
+	client_wait_blocked(client);
+	job_exec_run(fd, &(struct job){ .ring = 2 });
+	return client;
+}
+
 static void test_fence_in(int signaller, int fd, int ring)
 {
 	struct job first = gated_job(0, FIRST), second = marked_job(ring, SECOND);
-	int in = job_exec_fenced(signaller, &first), out;
+	struct client *client;
 
 	job_expect(&second, FIRST, true);
-	out = job_exec_after(fd, &second, in);
+	client = exec_asleep(fd, &second, job_exec_fenced(signaller, &first));
 	assert_held_back(SECOND);
-	igt_assert(fence_pending(in) && fence_pending(out));
 
 	host_do("open %d", FIRST);
-	assert_fence_ok(out);
+	client_finish(client);
+}
+
+static void test_fence_in_interrupted(int fd)
+{
+	struct job job = marked_job(0, FIRST);
+	struct gate gate = gate_create();
+	struct drm_virtgpu_execbuffer args;
+
+	job_wait(&job, syncobj_from_fence(fd, gate.fence), 0);
+	job.waits[0].flags = VIRTGPU_EXECBUF_SYNCOBJ_RESET;
+	args = execbuffer_args(&job);
+	igt_assert_eq(__interrupted_ioctl(fd, EXECBUFFER, &args), -EINTR);
+	igt_assert(syncobj_has_fence(fd, job.waits[0].handle));
+
+	gate_open(&gate);
+	assert_held_back(FIRST);
+	assert_ioctl(fd, EXECBUFFER, &args, 0);
+	host_wait_finish(FIRST);
 }
 
 static void test_fence_in_same_timeline(int signaller, int fd, int ring)
@@ -137,14 +168,14 @@ static void test_fence_in_merged(int fd)
 	struct job job = marked_job(0, THIRD);
 	struct gate gate = gate_create();
 	int in = sync_fence_merge(job_exec_fenced(fd, &same), job_exec_fenced(fd, &other));
-	int out = job_exec_after(fd, &job, sync_fence_merge(in, gate.fence));
+	struct client *client = exec_asleep(fd, &job, sync_fence_merge(in, gate.fence));
 
 	gate_open(&gate);
 	assert_held_back(THIRD);
 	host_do("open %d", SECOND);
 	host_wait_arrival(THIRD);
 	host_do("open %d", FIRST);
-	assert_fence_ok(out);
+	client_finish(client);
 }
 
 static void test_syncobj(int fd, uint64_t point)
@@ -152,18 +183,19 @@ static void test_syncobj(int fd, uint64_t point)
 	struct job first = gated_job(0, FIRST), second = marked_job(1, SECOND);
 	uint32_t between = syncobj_create(fd, 0), also = syncobj_create(fd, 0);
 	uint32_t done = syncobj_create(fd, 0);
+	struct client *client;
 
 	job_signal(&first, also, 0);
 	job_signal(&first, between, point);
 	job_exec(fd, &first);
 	job_wait(&second, between, point);
 	job_signal(&second, done, point);
-	job_exec(fd, &second);
+	client = exec_asleep(fd, &second, -1);
 
 	assert_held_back(SECOND);
 	igt_assert(fence_pending(syncobj_to_fence(fd, also, 0)));
-	igt_assert(fence_pending(syncobj_to_fence(fd, done, point)));
 	host_do("open %d", FIRST);
+	client_finish(client);
 	syncobj_finish(fd, done, point);
 	igt_assert_eq_u64(syncobj_point(fd, done), point);
 	igt_assert(host_has_seen(SECOND));
@@ -353,9 +385,13 @@ int igt_main()
 	neptune_subtest("stream-copied")
 		test_stream_copied(virtgpu_open_context(0));
 
-	igt_describe("A job waits for another context's fence, and the ioctl does not.");
-	neptune_subtest("non-blocking")
+	igt_describe("The call waits for another context's fence, and later jobs need not.");
+	neptune_subtest("fence-in")
 		test_fence_in(virtgpu_open_context(0), virtgpu_open_context(0), 0);
+
+	igt_describe("A signal ends that wait, and the call can be made again.");
+	neptune_subtest("fence-in-interrupted")
+		test_fence_in_interrupted(virtgpu_open_context(0));
 
 	igt_describe("A job waits for a fence of another of its context's rings.");
 	neptune_subtest("fence-in-other-ring") {
@@ -386,11 +422,11 @@ int igt_main()
 	neptune_subtest("fence-in-merged")
 		test_fence_in_merged(virtgpu_open_context(0));
 
-	igt_describe("Jobs wait for and signal binary syncobjs, without blocking the ioctl.");
+	igt_describe("Jobs wait for and signal binary syncobjs.");
 	neptune_subtest("syncobj-binary")
 		test_syncobj(virtgpu_open_context(0), 0);
 
-	igt_describe("Jobs wait for and signal timeline points, without blocking the ioctl.");
+	igt_describe("Jobs wait for and signal timeline points.");
 	neptune_subtest("syncobj-timeline")
 		test_syncobj(virtgpu_open_context(0), 1ULL << 40);
 

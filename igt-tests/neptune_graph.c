@@ -41,6 +41,7 @@ struct graph {
 	uint32_t binaries[BINARIES];
 	uint64_t points[TIMELINES];
 	int signallers[BINARIES];	/* the newest job, or -1 */
+	bool started;
 	int count;
 	struct node nodes[JOBS];
 };
@@ -185,7 +186,8 @@ static struct job add_node(struct graph *graph, int context, bool execbuffer)
 	add_queue_order(graph, node);
 	for (int i = pick(graph, 3); i > 0; i--)
 		add_buffer(graph, node, &job);
-	for (int i = pick(graph, 3); i > 0; i--)
+	/* EXECBUFFER would sleep for them, and this thread has yet to open the gate. */
+	for (int i = execbuffer && !graph->started ? 0 : pick(graph, 3); i > 0; i--)
 		add_wait(graph, node, &job);
 	add_signals(graph, node, &job);
 
@@ -199,8 +201,6 @@ static struct job add_node(struct graph *graph, int context, bool execbuffer)
 
 static void submit_graph(struct graph *graph)
 {
-	bool started = false;
-
 	while (graph->count < JOBS) {
 		int context = pick(graph, CONTEXTS), fd = graph->clients[context].fd, size = 0;
 		struct job jobs[MAX_BATCH];
@@ -214,9 +214,9 @@ static void submit_graph(struct graph *graph)
 				jobs[size++] = add_node(graph, context, false);
 			jobs_submit(fd, jobs, size);
 		}
-		if (!started && graph->count > JOBS / 2) {
+		if (!graph->started && graph->count > JOBS / 2) {
 			host_do("open %d", START_GATE);
-			started = true;
+			graph->started = true;
 		}
 	}
 	for (int i = 0; i < TIMELINES; i++)

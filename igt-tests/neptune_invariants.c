@@ -26,11 +26,12 @@ static void test_context_order(int fd)
 {
 	struct bo texture = texture_create(fd, SIDE, SIDE);
 	struct gate gate = gate_create();
-	struct job first = blocked_job(fd, 0, FIRST, gate.fence), second = marked_job(1, SECOND);
+	struct job first = marked_job(0, FIRST), second = marked_job(1, SECOND);
 	struct job third = marked_job(RINGLESS, THIRD), fourth = marked_job(2, FOURTH);
 	struct host_log log;
 	int fence;
 
+	job_hold(&first, fd, gate.fence);
 	job_exec(fd, &first);
 	job_exec(fd, &second);
 	igt_assert_eq(__bo_transfer(&texture, DRM_IOCTL_VIRTGPU_TRANSFER_TO_HOST, SIDE, SIDE), 0);
@@ -102,7 +103,8 @@ static void test_other_context_follows(int producer, int consumer)
 	int fence;
 
 	job_write(&first, &bo);
-	fence = job_exec_after(producer, &first, gate.fence);
+	job_hold(&first, producer, gate.fence);
+	fence = job_exec_fenced(producer, &first);
 	job_write(&second, &shared);
 	job_expect(&second, FIRST, false);
 	job_exec(consumer, &second);
@@ -127,7 +129,8 @@ static void test_flip_follows(void)
 	head_show(head, &shown);
 	host_do("clear");
 	job_write(&job, &next.image.bo);
-	job_exec_after(next.image.bo.fd, &job, gate.fence);
+	job_hold(&job, next.image.bo.fd, gate.fence);
+	job_exec(next.image.bo.fd, &job);
 	head_start_flip(head, &next);
 	assert_held_back(FIRST);
 	igt_assert_eq(head_get(head, "resource"), shown.image.bo.resource);

@@ -86,7 +86,7 @@ struct leftovers {
 static struct leftovers leave_jobs(bool killed)
 {
 	struct job distant = gated_job(1, 1), running = gated_job(1, 2), unsent = marked_job(1, 3);
-	int fence = job_exec_fenced(virtgpu_open_context(0), &distant);
+	int fence = job_submit_fenced(neptune_open_context(), &distant);
 	struct channel channel = channel_create();
 	struct client *client = client_alloc();
 	struct leftovers left;
@@ -97,8 +97,9 @@ static struct leftovers leave_jobs(bool killed)
 		struct bo unlisted = blob_create(fd, VIRTGPU_BLOB_MEM_GUEST, PINNED);
 
 		job_write(&unsent, &listed);
+		job_hold(&unsent, fd, fence);
 		channel_send_fd(channel.child, job_exec_fenced(fd, &running));
-		channel_send_fd(channel.child, job_exec_after(fd, &unsent, fence));
+		channel_send_fd(channel.child, job_exec_fenced(fd, &unsent));
 		channel_send(channel.child, listed.resource);
 		channel_send(channel.child, unlisted.resource);
 		if (killed)

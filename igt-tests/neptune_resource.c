@@ -296,9 +296,10 @@ static void test_blob_follows_export(int fd)
 {
 	struct drm_virtgpu_resource_create_blob args = blob_args(VIRTGPU_BLOB_MEM_HOST3D);
 	struct gate gate = gate_create();
-	struct job export = blocked_job(fd, 0, TAG, gate.fence);
+	struct job export = marked_job(0, TAG);
 	struct bo bo;
 
+	job_hold(&export, fd, gate.fence);
 	job_export(&export, BLOB_ID, BO_SIZE);
 	job_exec(fd, &export);
 	args.blob_id = BLOB_ID;

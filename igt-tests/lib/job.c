@@ -252,6 +252,16 @@ struct job blocked_job(int fd, int ring, uint32_t tag, int fence)
 	return job;
 }
 
+void job_hold(struct job *job, int fd, int fence)
+{
+	struct bo bo = blob_create(fd, VIRTGPU_BLOB_MEM_GUEST, getpagesize());
+	int dmabuf = bo_export(&bo);
+
+	dmabuf_import_sync_file(dmabuf, DMA_BUF_SYNC_WRITE, fence);
+	close(dmabuf);
+	job_write(job, &bo);
+}
+
 void bo_host_fill(const struct bo *bo, uint32_t value)
 {
 	struct job job = { .ring = RINGLESS };

@@ -83,6 +83,11 @@ struct job marked_job(int ring, uint32_t tag);
 struct job gated_job(int ring, uint32_t tag);
 /* A marked job that waits, in the guest, for a sync file. */
 struct job blocked_job(int fd, int ring, uint32_t tag, int fence);
+/*
+ * Holds a job of either uAPI back in the guest, by a buffer that carries @fence. That
+ * must not be the fence of an EXECBUFFER, for which it is enough that its job is sent.
+ */
+void job_hold(struct job *job, int fd, int fence);
 
 /* Has the host fill the buffer or sum it up, in the context of its file. */
 void bo_host_fill(const struct bo *bo, uint32_t value);

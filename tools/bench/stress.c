@@ -21,12 +21,15 @@
 /* Holds the context's next jobs back until the fence that it returns is released. */
 static int hold_back(int fd)
 {
-	struct drm_virtgpu_execbuffer job = gpu_job(0);
+	int fence = gpu_add_event_fence(gpu_open_context(), 0);
+	struct drm_neptune_sync wait = {};
+	struct drm_neptune_job job = { .waits = { (uintptr_t)&wait, 1, sizeof(wait) } };
+	struct drm_neptune_submit submit = { .jobs = { (uintptr_t)&job, 1, sizeof(job) } };
 
-	job.flags |= VIRTGPU_EXECBUF_FENCE_FD_IN;
-	job.fence_fd = gpu_add_event_fence(gpu_open_context(), 0);
-	MUST(drmIoctl(fd, DRM_IOCTL_VIRTGPU_EXECBUFFER, &job));
-	return job.fence_fd;
+	MUST(drmSyncobjCreate(fd, 0, &wait.handle));
+	MUST(drmSyncobjImportSyncFile(fd, wait.handle, fence));
+	MUST(drmIoctl(fd, DRM_IOCTL_NEPTUNE_SUBMIT, &submit));
+	return fence;
 }
 
 /* A job lists them all, and their detaches queue up behind it. */

@@ -8,6 +8,8 @@
 #include <linux/sync_file.h>
 #include <linux/uaccess.h>
 
+#include <drm/drm_syncobj.h>
+
 #include "core/neptune_device.h"
 #include "exec/neptune_context.h"
 #include "exec/neptune_job.h"
@@ -45,6 +47,25 @@ static int neptune_execbuffer_read_bos(struct neptune_submit *submit, struct nep
 	return 0;
 }
 
+static int neptune_execbuffer_add_in_sync(struct neptune_submit *submit, struct neptune_job *job,
+					  const struct drm_virtgpu_execbuffer_syncobj *sync)
+{
+	struct dma_fence *fence;
+	int ret;
+
+	ret = drm_syncobj_find_fence(submit->file, sync->handle, sync->point, 0, &fence);
+	if (ret)
+		return neptune_submit_refuse(submit, -ret, "no fence at point %llu of syncobj %u\n",
+					     sync->point, sync->handle);
+
+	ret = neptune_job_add_dep(job, fence, false);
+	dma_fence_put(fence);
+	if (ret || !(sync->flags & VIRTGPU_EXECBUF_SYNCOBJ_RESET))
+		return ret;
+
+	return neptune_submit_add_sync(submit, job, NEPTUNE_SYNC_RESET, sync->handle, 0);
+}
+
 static int neptune_execbuffer_read_syncs(struct neptune_submit *submit, struct neptune_job *job,
 					 u64 array, u32 count, u32 stride, bool out)
 {
@@ -53,17 +74,18 @@ static int neptune_execbuffer_read_syncs(struct neptune_submit *submit, struct n
 
 	for (i = 0; !ret && i < count; i++) {
 		struct drm_virtgpu_execbuffer_syncobj sync = {};
-		enum neptune_sync_kind kind = out ? NEPTUNE_SYNC_SIGNAL : NEPTUNE_SYNC_WAIT;
 
 		if (copy_from_user(&sync, u64_to_user_ptr(array + (u64)i * stride),
 				   min_t(size_t, stride, sizeof(sync))))
 			return -EFAULT;
 		if (sync.flags & ~allowed)
 			return neptune_submit_refuse(submit, EINVAL, "bad syncobj flags\n");
-		if (sync.flags)
-			kind = NEPTUNE_SYNC_WAIT_AND_RESET;
 
-		ret = neptune_submit_add_sync(submit, job, kind, sync.handle, sync.point);
+		if (out)
+			ret = neptune_submit_add_sync(submit, job, NEPTUNE_SYNC_SIGNAL, sync.handle,
+						      sync.point);
+		else
+			ret = neptune_execbuffer_add_in_sync(submit, job, &sync);
 	}
 
 	return ret;
@@ -79,6 +101,22 @@ static int neptune_execbuffer_add_in_fence(struct neptune_job *job, int fd)
 
 	ret = neptune_job_add_dep(job, fence, false);
 	dma_fence_put(fence);
+
+	return ret;
+}
+
+/*
+ * An in-fence may need a job that another thread has yet to make. Once the call has
+ * returned, the file's later jobs must follow this one. So it is the call that waits.
+ */
+static int neptune_execbuffer_wait_in_fences(struct neptune_job *job)
+{
+	unsigned int i;
+	int ret = 0;
+
+	for (i = 0; !ret && i < job->num_deps; i++)
+		if (!job->deps[i].until_sent)
+			ret = dma_fence_wait(job->deps[i].fence, true);
 
 	return ret;
 }
@@ -133,7 +171,7 @@ static int neptune_execbuffer_describe(struct neptune_submit *submit, int ring,
 	if (!ret && polled)
 		ret = neptune_execbuffer_add_event(job, submit->file);
 
-	return ret;
+	return ret ?: neptune_execbuffer_wait_in_fences(job);
 }
 
 static int neptune_execbuffer_commit(struct neptune_submit *submit, s32 *fence_fd)

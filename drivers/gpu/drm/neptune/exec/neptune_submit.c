@@ -276,7 +276,7 @@ static int neptune_submit_resolve_waits(struct neptune_submit *submit)
 
 	/* No signal comes before the waits of an only job. */
 	list_for_each_entry(sync, &submit->syncs, link)
-		if (!ret && sync->kind != NEPTUNE_SYNC_SIGNAL)
+		if (!ret && sync->kind == NEPTUNE_SYNC_WAIT)
 			ret = neptune_sync_resolve(submit, sync, &untouched, NULL);
 
 	return ret;
@@ -287,7 +287,7 @@ static void neptune_submit_publish_syncs(struct neptune_submit *submit)
 	struct neptune_sync *sync;
 
 	list_for_each_entry(sync, &submit->syncs, link) {
-		if (sync->kind == NEPTUNE_SYNC_WAIT_AND_RESET)
+		if (sync->kind == NEPTUNE_SYNC_RESET)
 			drm_syncobj_replace_fence(sync->syncobj, NULL);
 		else if (sync->chain)
 			drm_syncobj_add_point(sync->syncobj, no_free_ptr(sync->chain),

@@ -15,12 +15,12 @@ struct sync_file;
 /**
  * enum neptune_sync_kind - What a job does with a syncobj
  * @NEPTUNE_SYNC_WAIT: Waits for its fence.
- * @NEPTUNE_SYNC_WAIT_AND_RESET: Also takes that fence out of it.
+ * @NEPTUNE_SYNC_RESET: Takes its fence out.
  * @NEPTUNE_SYNC_SIGNAL: Puts its own fence in.
  */
 enum neptune_sync_kind {
 	NEPTUNE_SYNC_WAIT,
-	NEPTUNE_SYNC_WAIT_AND_RESET,
+	NEPTUNE_SYNC_RESET,
 	NEPTUNE_SYNC_SIGNAL,
 };
 
