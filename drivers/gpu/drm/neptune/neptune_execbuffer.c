@@ -5,6 +5,7 @@
  */
 
 #include <linux/file.h>
+#include <linux/sizes.h>
 #include <linux/sync_file.h>
 #include <linux/uaccess.h>
 
@@ -17,6 +18,16 @@
 #include "memory/neptune_bo.h"
 #include "transport/neptune_queue.h"
 #include "neptune_virtgpu.h"
+
+/* These callers cannot ask for limits, and would not survive an error. */
+static const struct neptune_job_rules neptune_execbuffer_rules = {
+	.max_bos = SZ_256K,
+	.max_syncs = SZ_256K,
+	.waits_for_room = true,
+	.in_order = true,
+	.host_ordered = true,
+	.patient = true,
+};
 
 /**
  * struct neptune_fence_event - The DRM event of a polled ring's fence
@@ -220,7 +231,7 @@ int neptune_virtgpu_execbuffer(struct drm_device *drm, void *data, struct drm_fi
 	if (ret)
 		return ret;
 
-	neptune_submit_init(&submit, file, true);
+	neptune_submit_init(&submit, file, &neptune_execbuffer_rules);
 	submit.wants_sync_file = args->flags & VIRTGPU_EXECBUF_FENCE_FD_OUT;
 	ret = neptune_execbuffer_describe(&submit, ring, args);
 	if (!ret)
@@ -238,7 +249,7 @@ static int neptune_execbuffer_on_bo(struct drm_file *file, struct neptune_bo *bo
 	struct neptune_job *job;
 	int ret;
 
-	neptune_submit_init(&submit, file, true);
+	neptune_submit_init(&submit, file, &neptune_execbuffer_rules);
 
 	job = neptune_submit_add_job(&submit, NEPTUNE_RINGLESS, true, 0, 0, 1);
 	ret = PTR_ERR_OR_ZERO(job);

@@ -9,6 +9,7 @@
 #include "core/neptune_limits.h"
 #include "core/neptune_log.h"
 #include "exec/neptune_context.h"
+#include "exec/neptune_job.h"
 #include "exec/neptune_sched.h"
 #include "exec/neptune_submit.h"
 #include "formats/neptune_negotiate.h"
@@ -26,6 +27,11 @@
 static_assert(DRM_NEPTUNE_BO_MAPPABLE == VIRTIO_GPU_BLOB_FLAG_USE_MAPPABLE);
 static_assert(DRM_NEPTUNE_BO_SHAREABLE == VIRTIO_GPU_BLOB_FLAG_USE_SHAREABLE);
 static_assert(DRM_NEPTUNE_BO_CROSS_DEVICE == VIRTIO_GPU_BLOB_FLAG_USE_CROSS_DEVICE);
+
+static const struct neptune_job_rules neptune_submit_rules = {
+	.max_bos = NEPTUNE_MAX_SUBMIT_BOS,
+	.max_syncs = NEPTUNE_MAX_SUBMIT_SYNCS,
+};
 
 int neptune_ioctl_ctx_create(struct drm_device *drm, void *data, struct drm_file *file)
 {
@@ -392,7 +398,7 @@ static int neptune_try_submit(struct drm_file *file, const struct drm_neptune_su
 	int ret = 0;
 	u32 i;
 
-	neptune_submit_init(&submit, file, false);
+	neptune_submit_init(&submit, file, &neptune_submit_rules);
 	for (i = 0; !ret && i < args->jobs.count; i++)
 		ret = neptune_submit_read_job(&submit, &args->jobs, i);
 	if (!ret)

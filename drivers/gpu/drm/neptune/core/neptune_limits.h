@@ -18,9 +18,6 @@
 #define NEPTUNE_MAX_MODIFIERS		1024
 #define NEPTUNE_MAX_BO_SIZE		(IS_ENABLED(CONFIG_64BIT) ? SZ_16G : (u64)SZ_1G)
 
-/* The virtgpu ioctls have no limit on buffers or syncobjs in a call that they could ask for. */
-#define NEPTUNE_MAX_VIRTGPU_ARRAY	SZ_256K
-
 /* A job that holds up nobody else has this many times job_timeout_ms. */
 #define NEPTUNE_LONG_TIMEOUT_FACTOR	10
 

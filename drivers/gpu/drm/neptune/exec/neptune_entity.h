@@ -35,7 +35,7 @@ struct neptune_sched_item {
  * @index: Its number on the wire, or NEPTUNE_RINGLESS.
  * @fence_context: Its timeline.
  * @last_seqno: The newest fence made. Guarded by &neptune_entity.submit_lock.
- * @last_native: The newest of them that is a Neptune job's. Likewise guarded.
+ * @last_unordered: The newest of them whose job is not host-ordered. Likewise guarded.
  * @streak: Fences in a row that were awaited at once. Likewise guarded.
  * @poll_lease: Submits until that is checked again. Likewise guarded.
  * @poller: Whether polling for its fences pays.
@@ -59,7 +59,7 @@ struct neptune_ring {
 	int index;
 	u64 fence_context;
 	u64 last_seqno;
-	u64 last_native;
+	u64 last_unordered;
 	unsigned int streak;
 	unsigned int poll_lease;
 	struct neptune_poller poller;

@@ -260,11 +260,11 @@ void neptune_job_make_fence(struct neptune_job *job)
 
 	/*
 	 * On a buffer this fence replaces the ring's earlier ones. If one of those is
-	 * an unfinished Neptune job's, following this job would skip the wait for it.
+	 * unfinished and not host-ordered, following this job would skip the wait for it.
 	 */
-	if (!job->virtgpu)
-		ring->last_native = ring->last_seqno;
-	job->followable = job->virtgpu && READ_ONCE(ring->last_signalled) >= ring->last_native;
+	if (!job->rules->host_ordered)
+		ring->last_unordered = ring->last_seqno;
+	job->followable = READ_ONCE(ring->last_signalled) >= ring->last_unordered;
 
 	neptune_cmd_fence(&job->req, ring->index);
 	job->req.awaited = job->event || job->req.polled;
@@ -311,15 +311,15 @@ void neptune_job_signal(struct neptune_job *job, int error)
 }
 
 /*
- * virtgpu userspace counts on the host to run what it is sent in order: among all
- * ringless jobs, and among jobs that merely list the same buffer. Waiting for
- * those to finish would add a round trip to every frame.
+ * Host-ordered jobs need no more than to be sent in order: all ringless ones, and
+ * those that merely list the same buffer. Waiting for them to finish would add a
+ * round trip to every frame.
  */
 static bool neptune_job_may_follow(struct neptune_job *job, struct dma_fence *fence, bool implicit)
 {
 	struct neptune_job *leader = neptune_fence_job(job->ndev, fence);
 
-	if (!job->virtgpu || !leader || !leader->followable)
+	if (!job->rules->host_ordered || !leader || !leader->followable)
 		return false;
 
 	return implicit || (job->ring->index == NEPTUNE_RINGLESS &&
@@ -352,7 +352,7 @@ static int neptune_job_add_plain_dep(struct neptune_job *job, struct dma_fence *
 	bool until_sent;
 
 	/* The host keeps a ring in order, but it learns a job's ring only from its fence. */
-	if (fence->context == job->ring->fence_context && (job->fenced || job->virtgpu))
+	if (fence->context == job->ring->fence_context && (job->fenced || job->rules->host_ordered))
 		return 0;
 	if (dma_fence_is_signaled(fence))
 		return 0;

@@ -45,6 +45,25 @@ struct neptune_dep {
 };
 
 /**
+ * struct neptune_job_rules - How a front end wants its jobs treated
+ * @max_bos: Buffer references in one call.
+ * @max_syncs: Syncobj operations in one call.
+ * @waits_for_room: A call has one job, and sleeps until its context has room for that.
+ * @in_order: A job follows all earlier items of its context, whatever their rings.
+ * @host_ordered: The caller counts on the host to run jobs in the order in which they
+ *	are sent, so one that shares a buffer with another such job need only follow it.
+ * @patient: A job has the long time limit, unless it holds up others.
+ */
+struct neptune_job_rules {
+	unsigned int max_bos;
+	unsigned int max_syncs;
+	bool waits_for_room;
+	bool in_order;
+	bool host_ordered;
+	bool patient;
+};
+
+/**
  * enum neptune_job_state - Where a job is
  * @NEPTUNE_JOB_NEW: With its submitter.
  * @NEPTUNE_JOB_WAITING: In its ring's queue.
@@ -66,12 +85,12 @@ enum neptune_job_state {
  * @fence_lock: The lock of @fence, on kernels where it has none of its own.
  * @ndev: The device. Valid until the fence has signalled.
  * @ring: The ring.
+ * @rules: Those of its front end.
  * @users: The submitter and the scheduler. The last one releases all but @fence.
  * @fenced: The job has a fence.
  * @fence_made: @fence is initialized.
- * @virtgpu: It came through a virtgpu ioctl.
  * @in_order: It follows all earlier items of its entity.
- * @followable: A virtgpu job whose fence stands for no unfinished Neptune job.
+ * @followable: It is host-ordered, as are all unfinished jobs that its fence stands for.
  * @fence_only: It has no commands, so other rings may overtake it while it waits
  *	for a slot.
  * @reads_back: It copies from the host into its first buffer.
@@ -108,10 +127,10 @@ struct neptune_job {
 	spinlock_t fence_lock; /* guards fence */
 	struct neptune_device *ndev;
 	struct neptune_ring *ring;
+	const struct neptune_job_rules *rules;
 	refcount_t users;
 	bool fenced;
 	bool fence_made;
-	bool virtgpu;
 	bool in_order;
 	bool followable;
 	bool fence_only;

@@ -6,8 +6,8 @@
  *
  * - the earlier jobs of its ring have gone;
  * - its dependencies are met;
- * - if it is a virtgpu job or its context is in order, every earlier item of
- *   its context has gone;
+ * - if it is in order, as a virtgpu job is, every earlier item of its context
+ *   has gone;
  * - the budget has a slot for it.
  *
  * Whoever makes the last of them true sends it there and then: the submitter, a
@@ -614,7 +614,7 @@ void neptune_sched_collect(struct neptune_entity *entity, unsigned int num_jobs,
  * @num_jobs: Their number.
  * @num_bytes: Their command bytes.
  *
- * A virtgpu job has waited for room already. It is taken even if another thread
+ * A job that has waited for room already is taken even if another thread
  * has used that room since, so the limits can be passed by one job for each thread.
  *
  * Return: 0; or, with none taken, -EBUSY or the context's error.
@@ -631,8 +631,8 @@ int neptune_sched_accept(struct neptune_entity *entity, struct list_head *jobs,
 
 	spin_lock_irq(&sched->lock);
 	ret = entity->error;
-	if (!ret && !list_first_entry(jobs, struct neptune_job, submit_link)->virtgpu &&
-	    !neptune_sched_has_room(entity, num_jobs, num_bytes))
+	if (!ret && !neptune_sched_has_room(entity, num_jobs, num_bytes) &&
+	    !list_first_entry(jobs, struct neptune_job, submit_link)->rules->waits_for_room)
 		ret = -EBUSY;
 	if (!ret) {
 		if (!entity->num_jobs)
@@ -1236,7 +1236,7 @@ static bool neptune_ring_age(struct neptune_sched *sched, struct neptune_ring *r
 	} else if (ringless && round->ringless_abandoned) {
 		if (neptune_ring_tick(ring, round, may_reset))
 			round->reset_reason = "a banned context blocks all ringless jobs";
-	} else if (neptune_ring_tick(ring, round, !job->virtgpu ||
+	} else if (neptune_ring_tick(ring, round, !job->rules->patient ||
 				     neptune_ring_holds_up_others(sched, ring, round))) {
 		return true;
 	}

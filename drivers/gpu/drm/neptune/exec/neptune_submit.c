@@ -67,9 +67,7 @@ struct neptune_timeline {
 /* Comes before each array of syncobjs is read: is there room for @count more? */
 int neptune_submit_check_syncs(struct neptune_submit *submit, u32 count)
 {
-	unsigned int max = submit->virtgpu ? NEPTUNE_MAX_VIRTGPU_ARRAY : NEPTUNE_MAX_SUBMIT_SYNCS;
-
-	if (count > max - submit->num_syncs)
+	if (count > submit->rules->max_syncs - submit->num_syncs)
 		return neptune_submit_refuse(submit, E2BIG, "too many syncobjs\n");
 
 	return 0;
@@ -308,12 +306,13 @@ static void neptune_submit_free_syncs(struct neptune_submit *submit)
 	}
 }
 
-void neptune_submit_init(struct neptune_submit *submit, struct drm_file *file, bool virtgpu)
+void neptune_submit_init(struct neptune_submit *submit, struct drm_file *file,
+			 const struct neptune_job_rules *rules)
 {
 	*submit = (struct neptune_submit) {
 		.file = file,
 		.ctx = neptune_file_context(file),
-		.virtgpu = virtgpu,
+		.rules = rules,
 	};
 	INIT_LIST_HEAD(&submit->jobs);
 	INIT_LIST_HEAD(&submit->syncs);
@@ -344,21 +343,20 @@ void neptune_submit_fini(struct neptune_submit *submit)
 struct neptune_job *neptune_submit_add_job(struct neptune_submit *submit, int ring, bool fenced,
 					   u64 commands, u32 size, u32 num_bos)
 {
-	unsigned int max_bos = submit->virtgpu ? NEPTUNE_MAX_VIRTGPU_ARRAY : NEPTUNE_MAX_SUBMIT_BOS;
 	struct neptune_context *ctx = submit->ctx;
 	struct neptune_job *job;
 	int ret;
 
 	if (size > NEPTUNE_MAX_COMMAND_SIZE || size > NEPTUNE_MAX_QUEUED_BYTES - submit->num_bytes)
 		return ERR_PTR(neptune_submit_refuse(submit, E2BIG, "too many command bytes\n"));
-	if (num_bos > max_bos - submit->num_bos)
+	if (num_bos > submit->rules->max_bos - submit->num_bos)
 		return ERR_PTR(neptune_submit_refuse(submit, E2BIG, "too many buffers\n"));
 
 	/* virglrenderer cannot make such a fence, and QEMU then never answers the job. */
 	if (fenced && ring > 0 && neptune_context_is_virgl(ctx))
 		return ERR_PTR(neptune_submit_refuse(submit, EINVAL, "virgl has only ring 0\n"));
 
-	if (submit->virtgpu) {
+	if (submit->rules->waits_for_room) {
 		ret = neptune_sched_wait_room(&ctx->entity, 1, size);
 		if (ret)
 			return ERR_PTR(ret);
@@ -375,8 +373,8 @@ struct neptune_job *neptune_submit_add_job(struct neptune_submit *submit, int ri
 	submit->num_bos += num_bos;
 	submit->has_fences |= fenced;
 
-	job->virtgpu = submit->virtgpu;
-	job->in_order = submit->virtgpu || ctx->params.in_order;
+	job->rules = submit->rules;
+	job->in_order = submit->rules->in_order || ctx->params.in_order;
 	job->fence_only = fenced && !size;
 	neptune_cmd_submit(&job->req, ctx->entity.id);
 

@@ -10,6 +10,7 @@
 
 struct neptune_context;
 struct neptune_job;
+struct neptune_job_rules;
 struct sync_file;
 
 /**
@@ -28,7 +29,7 @@ enum neptune_sync_kind {
  * struct neptune_submit - The jobs of one ioctl, on their way to the scheduler
  * @file: The caller's file.
  * @ctx: Its context.
- * @virtgpu: The caller used a virtgpu ioctl, and so waits where others get an errno.
+ * @rules: Those of the front end.
  * @jobs: The jobs, in the caller's order.
  * @syncs: Their syncobj operations, in the same order; a job's waits come first.
  * @num_jobs: Entries in @jobs.
@@ -42,7 +43,7 @@ enum neptune_sync_kind {
 struct neptune_submit {
 	struct drm_file *file;
 	struct neptune_context *ctx;
-	bool virtgpu;
+	const struct neptune_job_rules *rules;
 	struct list_head jobs;
 	struct list_head syncs;
 	unsigned int num_jobs;
@@ -57,7 +58,8 @@ struct neptune_submit {
 #define neptune_submit_refuse(submit, error, ...) \
 	neptune_refuse((submit)->file->minor->dev, error, __VA_ARGS__)
 
-void neptune_submit_init(struct neptune_submit *submit, struct drm_file *file, bool virtgpu);
+void neptune_submit_init(struct neptune_submit *submit, struct drm_file *file,
+			 const struct neptune_job_rules *rules);
 struct neptune_job *neptune_submit_add_job(struct neptune_submit *submit, int ring, bool fenced,
 					   u64 commands, u32 size, u32 num_bos);
 int neptune_submit_add_bo(struct neptune_submit *submit, struct neptune_job *job, u32 handle,
