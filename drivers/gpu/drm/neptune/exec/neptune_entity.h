@@ -5,7 +5,6 @@
 
 #include <linux/kref.h>
 #include <linux/ktime.h>
-#include <linux/llist.h>
 #include <linux/mutex.h>
 #include <linux/wait.h>
 
@@ -91,9 +90,6 @@ struct neptune_ring {
  * @client: The process that created it.
  * @submit_lock: Keeps fences in the order of their numbers from when they are made
  *	until they are queued. Nests outside reservation locks.
- * @taking_spare: Bit 0 is set while a task takes one of the next.
- * @spare_jobs: Memory of unfenced jobs, kept for the next ones.
- * @num_spare_jobs: How many.
  * @progress: Woken when a job is sent or ends.
  * @on_host: The host has the context.
  * @closed: Its file is closed.
@@ -127,9 +123,6 @@ struct neptune_entity {
 	struct neptune_client *client;
 
 	struct mutex submit_lock; /* orders fences */
-	unsigned long taking_spare;
-	struct llist_head spare_jobs;
-	atomic_t num_spare_jobs;
 	wait_queue_head_t progress;
 
 	bool on_host;

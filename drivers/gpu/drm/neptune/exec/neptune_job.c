@@ -19,9 +19,7 @@
 #include "transport/neptune_queue.h"
 
 /* A job with its commands inline. Longer ones go apart, so that old fences stay small. */
-#define JOB_MAX_BYTES		SZ_1K
-#define JOB_MAX_INLINE		(JOB_MAX_BYTES - sizeof(struct neptune_job))
-#define JOB_MAX_SPARES		64
+#define JOB_MAX_INLINE		(SZ_1K - sizeof(struct neptune_job))
 /* How far back a dependency looks for one that it replaces. A duplicate does no harm. */
 #define JOB_DEP_LOOKBACK	64U
 
@@ -95,56 +93,6 @@ void neptune_fence_note_waiter(struct neptune_device *ndev, struct dma_fence *fe
 	}
 }
 
-/* An llist can have only one taker at a time. A second allocates, and does not wait. */
-static struct neptune_job *neptune_job_take_spare(struct neptune_entity *entity)
-{
-	struct llist_node *spare;
-
-	if (test_and_set_bit_lock(0, &entity->taking_spare))
-		return NULL;
-	spare = llist_del_first(&entity->spare_jobs);
-	clear_bit_unlock(0, &entity->taking_spare);
-	if (!spare)
-		return NULL;
-
-	atomic_dec(&entity->num_spare_jobs);
-
-	return llist_entry(spare, struct neptune_job, spare_link);
-}
-
-static bool neptune_job_keep_spare(struct neptune_entity *entity, struct neptune_job *job)
-{
-	if (!atomic_add_unless(&entity->num_spare_jobs, 1, JOB_MAX_SPARES))
-		return false;
-
-	llist_add(&job->spare_link, &entity->spare_jobs);
-
-	return true;
-}
-
-void neptune_job_free_spares(struct neptune_entity *entity)
-{
-	struct neptune_job *job, *next;
-
-	llist_for_each_entry_safe(job, next, llist_del_all(&entity->spare_jobs), spare_link)
-		kfree(job);
-}
-
-/* Nothing outside the driver ever sees an unfenced job, so its memory can be used again. */
-static struct neptune_job *neptune_job_alloc(struct neptune_entity *entity, bool fenced,
-					     size_t inline_size)
-{
-	struct neptune_job *job = fenced ? NULL : neptune_job_take_spare(entity);
-
-	if (!job)
-		job = kmalloc(fenced ? struct_size(job, commands, inline_size) : JOB_MAX_BYTES,
-			      GFP_KERNEL_ACCOUNT);
-	if (job)
-		memset(job, 0, sizeof(*job));
-
-	return job;
-}
-
 /**
  * neptune_job_create() - Make a job
  * @ring: Its ring.
@@ -162,7 +110,7 @@ struct neptune_job *neptune_job_create(struct neptune_ring *ring, bool fenced,
 	struct neptune_job *job;
 	int ret;
 
-	job = neptune_job_alloc(entity, fenced, is_inline ? size : 0);
+	job = kzalloc(struct_size(job, commands, is_inline ? size : 0), GFP_KERNEL_ACCOUNT);
 	if (!job)
 		return ERR_PTR(-ENOMEM);
 
@@ -220,7 +168,7 @@ static void neptune_job_release(struct neptune_job *job)
 
 	if (job->fence_made)
 		dma_fence_put(&job->fence);
-	else if (job->fenced || !neptune_job_keep_spare(entity, job))
+	else
 		kfree(job);
 
 	neptune_entity_put(entity);

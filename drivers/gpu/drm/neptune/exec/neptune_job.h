@@ -98,7 +98,6 @@ enum neptune_job_state {
  * @owner: The process that made @fence. Only ever compared.
  * @index: Its place in the call that made it.
  * @submit_link: Among the jobs of the call that made it.
- * @spare_link: In &neptune_entity.spare_jobs, once it has ended.
  * @event: Sent to the file when the fence signals, or NULL.
  * @bos: The buffers that it lists.
  * @num_bos: Their number.
@@ -140,7 +139,6 @@ struct neptune_job {
 
 	unsigned int index;
 	struct list_head submit_link;
-	struct llist_node spare_link;
 	struct drm_pending_event *event;
 	struct neptune_bo_use *bos;
 	unsigned int num_bos;
@@ -171,7 +169,6 @@ struct neptune_job *neptune_job_create(struct neptune_ring *ring, bool fenced,
 void neptune_job_put(struct neptune_job *job);
 void neptune_job_release_memory(struct neptune_job *job);
 void neptune_fence_note_waiter(struct neptune_device *ndev, struct dma_fence *fence);
-void neptune_job_free_spares(struct neptune_entity *entity);
 void neptune_job_make_fence(struct neptune_job *job);
 void neptune_job_signal(struct neptune_job *job, int error);
 int neptune_job_add_dep(struct neptune_job *job, struct dma_fence *fence, bool implicit);

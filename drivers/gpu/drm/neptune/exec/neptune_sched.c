@@ -886,7 +886,6 @@ void neptune_entity_fini(struct neptune_entity *entity)
 	/* Each job and each deferred item holds a reference. */
 	drm_WARN_ON(&entity->ndev->drm, entity->num_jobs || !list_empty(&entity->order));
 
-	neptune_job_free_spares(entity);
 	mutex_destroy(&entity->submit_lock);
 }
 
