@@ -51,23 +51,6 @@ static drmModeModeInfo preferred_mode(const struct head *head)
 	return preferred;
 }
 
-static drmModeModeInfo listed_mode(const struct head *head, int width, int height, uint32_t hz)
-{
-	drmModeConnector *connector = drmModeGetConnector(head->kms->fd, head->connector);
-	drmModeModeInfo found = {};
-
-	igt_assert(connector);
-	for (int i = 0; i < connector->count_modes; i++) {
-		const drmModeModeInfo *mode = &connector->modes[i];
-
-		if (mode->hdisplay == width && mode->vdisplay == height && mode->vrefresh == hz)
-			found = *mode;
-	}
-	drmModeFreeConnector(connector);
-	igt_assert_f(found.clock, "%dx%d at %u Hz is not listed\n", width, height, hz);
-	return found;
-}
-
 static void assert_paces(struct head *head, drmModeModeInfo mode, int hz)
 {
 	struct drm_neptune_layout layout = packed_layout(DRM_FORMAT_XRGB8888, 1024, 768);
@@ -99,16 +82,21 @@ static void test_refresh(int hz)
 	assert_paces(head, preferred_mode(head), hz);
 }
 
-static void test_fast_modes(void)
+/* KWin starts at the fastest rate of a size, and some programs take the largest mode. */
+static void test_only_host_modes(void)
 {
 	struct head *head = head_open();
+	drmModeConnector *connector = drmModeGetConnector(head->kms->fd, head->connector);
 
-	igt_assert_eq(preferred_mode(head).vrefresh, 60);
-	igt_assert_eq(kms_get(head->kms, head->connector, "hotplug_mode_update"), 1);
-	listed_mode(head, 1366, 768, 60);
-	listed_mode(head, 3024, 1964, 120);
-	listed_mode(head, 3840, 2160, 240);
-	assert_paces(head, listed_mode(head, 1024, 768, 120), 120);
+	igt_assert(connector);
+	for (int i = 0; i < connector->count_modes; i++) {
+		igt_assert_lte(connector->modes[i].hdisplay, 1920);
+		igt_assert_lte(connector->modes[i].vrefresh, 60);
+	}
+	drmModeFreeConnector(connector);
+
+	/* With it, mutter drops the saved scale and layout whenever the host's window changes. */
+	igt_assert(!kms_has_property(head->kms, head->connector, "hotplug_mode_update"));
 }
 
 static void test_bgr(enum image_kind kind)
@@ -292,16 +280,22 @@ int igt_main()
 		test_refresh(60);
 	}
 
-	igt_describe("An EDID that prefers 50 Hz is believed.");
+	igt_describe("An EDID that prefers 30 Hz is believed.");
 	neptune_subtest("usual-edid") {
-		rebind_with("mode=1024x768 refresh=50");
-		test_refresh(50);
+		rebind_with("mode=1024x768 refresh=30");
+		test_refresh(30);
 	}
 
-	igt_describe("The host's size and the usual ones come at fast rates, which pace flips.");
+	igt_describe("So is one that prefers 120 Hz, and flips are paced at that rate.");
 	neptune_subtest("fast-modes") {
-		rebind_with("mode=1024x768");
-		test_fast_modes();
+		rebind_with("mode=1024x768 refresh=120");
+		test_refresh(120);
+	}
+
+	igt_describe("No mode is larger or faster than those of the host's EDID.");
+	neptune_subtest("only-host-modes") {
+		host_assume("mode=1024x768 refresh=60");
+		test_only_host_modes();
 	}
 
 	igt_describe("XBGR and ABGR in guest pages look right on a host that lacks them.");

@@ -36,15 +36,11 @@ static uint32_t create_blob(const void *data, size_t size)
 	return id;
 }
 
-#define REDUCED_BLANKING	160
-#define CVT_CELL		8
-
 CASE(kms_connector, ANY)
 {
 	drmModeConnector *connector;
 	drmModeRes *resources;
 	uint32_t sum = 0;
-	int count = 0;
 
 	screen_open(&screen);
 	resources = drmModeGetResources(screen.fd);
@@ -54,17 +50,12 @@ CASE(kms_connector, ANY)
 	for (int i = 0; i < connector->count_modes; i++) {
 		drmModeModeInfo *mode = &connector->modes[i];
 
-		/* The modes that only this driver lists have reduced blanking. */
-		if (mode->htotal - mode->hdisplay >= REDUCED_BLANKING &&
-		    mode->htotal - mode->hdisplay < REDUCED_BLANKING + CVT_CELL)
-			continue;
-		count++;
 		sum = (sum * 31 + mode->hdisplay) * 31 + mode->vdisplay + mode->clock;
 	}
 	printf("%d CRTCs up to %ux%u; type %u, %ux%u mm, %s@%u first of %d modes (%08x)",
 	       resources->count_crtcs, resources->max_width, resources->max_height,
 	       connector->connector_type, connector->mmWidth, connector->mmHeight,
-	       connector->modes[0].name, connector->modes[0].vrefresh, count, sum);
+	       connector->modes[0].name, connector->modes[0].vrefresh, connector->count_modes, sum);
 }
 
 /* Each driver answers for the 32-bit formats that it lists. clients-2d tests the others. */

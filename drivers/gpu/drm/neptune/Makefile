@@ -32,7 +32,6 @@ neptune-y += \
 	display/neptune_fb.o \
 	display/neptune_kms.o \
 	display/neptune_layer.o \
-	display/neptune_modes.o \
 	display/neptune_overlay.o \
 	display/neptune_plane.o \
 	display/neptune_primary.o \

@@ -11,15 +11,18 @@
 
 #include "core/neptune_device.h"
 #include "display/neptune_connector.h"
-#include "display/neptune_modes.h"
 #include "display/neptune_vblank.h"
-#include "formats/neptune_format.h"
 #include "transport/neptune_cmd.h"
 #include "transport/neptune_queue.h"
 #include "transport/neptune_request.h"
 
 #define DEFAULT_WIDTH		1024
 #define DEFAULT_HEIGHT		768
+#define DEFAULT_REFRESH		60
+/* No display is slower. An EDID says so only because its 16-bit pixel clock has wrapped. */
+#define MIN_REFRESH		24
+/* CVT timings are in cells of so many pixels. */
+#define CVT_CELL		8
 
 static struct neptune_connector *to_neptune_connector(struct drm_connector *connector)
 {
@@ -40,6 +43,40 @@ static void neptune_connector_set_refresh_range(struct drm_connector *connector)
 	}
 }
 
+/* The host's window can have any width, so the picture gets just that. */
+static int neptune_connector_add_preferred(struct drm_connector *connector, u32 width, u32 height)
+{
+	struct drm_display_mode *mode;
+
+	mode = drm_cvt_mode(connector->dev, round_up(width, CVT_CELL), height, DEFAULT_REFRESH,
+			    false, false, false);
+	if (!mode)
+		return 0;
+
+	mode->hdisplay = width;
+	mode->type |= DRM_MODE_TYPE_DRIVER | DRM_MODE_TYPE_PREFERRED;
+	drm_mode_set_name(mode);
+	drm_mode_probed_add(connector, mode);
+
+	return 1;
+}
+
+/* The mode paces flips, so a slow one stays on offer, but is not preferred. */
+static int neptune_connector_replace_slow_mode(struct drm_connector *connector)
+{
+	struct drm_display_mode *mode;
+
+	list_for_each_entry(mode, &connector->probed_modes, head) {
+		if (!(mode->type & DRM_MODE_TYPE_PREFERRED) || drm_mode_vrefresh(mode) >= MIN_REFRESH)
+			continue;
+
+		mode->type &= ~DRM_MODE_TYPE_PREFERRED;
+		return neptune_connector_add_preferred(connector, mode->hdisplay, mode->vdisplay);
+	}
+
+	return 0;
+}
+
 static int neptune_connector_get_modes(struct drm_connector *connector)
 {
 	struct neptune_connector *conn = to_neptune_connector(connector);
@@ -50,15 +87,15 @@ static int neptune_connector_get_modes(struct drm_connector *connector)
 	drm_edid_connector_update(connector, conn->edid);
 	count = drm_edid_connector_add_modes(connector);
 	if (count)
-		count += neptune_modes_replace_slow_preferred(connector);
+		count += neptune_connector_replace_slow_mode(connector);
 	else
 		count = drm_add_modes_noedid(connector, NEPTUNE_MAX_DIM, NEPTUNE_MAX_DIM) +
-			neptune_modes_add_preferred(connector, conn->width, conn->height);
+			neptune_connector_add_preferred(connector, conn->width, conn->height);
 
 	if (connector->vrr_capable_property)
 		neptune_connector_set_refresh_range(connector);
 
-	return count + neptune_modes_add_usual(connector, conn->width, conn->height);
+	return count;
 }
 
 static enum drm_connector_status neptune_connector_detect(struct drm_connector *connector,
@@ -172,8 +209,7 @@ static void neptune_connector_release(struct drm_device *drm, void *data)
 	drm_edid_free(conn->edid);
 }
 
-struct neptune_connector *neptune_connector_create(struct neptune_device *ndev, unsigned int index,
-						   struct drm_property *follow_host)
+struct neptune_connector *neptune_connector_create(struct neptune_device *ndev, unsigned int index)
 {
 	struct drm_device *drm = &ndev->drm;
 	struct neptune_connector *conn;
@@ -212,7 +248,6 @@ struct neptune_connector *neptune_connector_create(struct neptune_device *ndev, 
 		return ERR_PTR(ret);
 
 	drm_connector_helper_add(&conn->base, &neptune_connector_helper_funcs);
-	drm_object_attach_property(&conn->base.base, follow_host, 1);
 	if (ndev->host.has_edid)
 		drm_connector_attach_edid_property(&conn->base);
 

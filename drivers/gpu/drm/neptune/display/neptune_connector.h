@@ -30,8 +30,7 @@ struct neptune_connector {
 	const struct drm_edid *edid;
 };
 
-struct neptune_connector *neptune_connector_create(struct neptune_device *ndev, unsigned int index,
-						   struct drm_property *follow_host);
+struct neptune_connector *neptune_connector_create(struct neptune_device *ndev, unsigned int index);
 int neptune_connectors_refresh(struct neptune_device *ndev, struct neptune_connector **connectors,
 			       long timeout);
 

@@ -27,14 +27,12 @@
  * struct neptune_kms - The displays of a device
  * @ndev: The device.
  * @hotplug_work: Asks the host what has changed, and tells userspace.
- * @follow_host: The property that tells desktops to take each new preferred mode.
  * @crtcs: One for each scanout.
  * @connectors: Likewise.
  */
 struct neptune_kms {
 	struct neptune_device *ndev;
 	struct work_struct hotplug_work;
-	struct drm_property *follow_host;
 	struct neptune_crtc *crtcs[VIRTIO_GPU_MAX_SCANOUTS];
 	struct neptune_connector *connectors[VIRTIO_GPU_MAX_SCANOUTS];
 };
@@ -223,7 +221,7 @@ static int neptune_kms_add_output(struct neptune_kms *kms, unsigned int index)
 			return ret;
 	}
 
-	kms->connectors[index] = neptune_connector_create(kms->ndev, index, kms->follow_host);
+	kms->connectors[index] = neptune_connector_create(kms->ndev, index);
 
 	return PTR_ERR_OR_ZERO(kms->connectors[index]);
 }
@@ -300,11 +298,6 @@ int neptune_kms_init(struct neptune_device *ndev)
 	ret = drmm_mode_config_init(drm);
 	if (ret)
 		return ret;
-
-	kms->follow_host = drm_property_create_range(drm, DRM_MODE_PROP_IMMUTABLE,
-						     "hotplug_mode_update", 0, 1);
-	if (!kms->follow_host)
-		return -ENOMEM;
 
 	neptune_kms_configure(ndev);
 	for (i = 0; !ret && i < ndev->num_scanouts; i++)
