@@ -8,6 +8,9 @@ IGT_TEST_DESCRIPTION("Several scanouts, their EDIDs, and hotplug.");
 
 #define KERNEL_UEVENTS	1
 #define EDID_BLOCK_SIZE	128
+#define EDID_FILE	"neptune-edid.bin"
+#define EDID_FIRMWARE	"/sys/module/drm/parameters/edid_firmware"
+#define FIRMWARE_PATH	"/sys/module/firmware_class/parameters/path"
 
 static int watch_uevents(void)
 {
@@ -105,6 +108,83 @@ static void test_edid(void)
 	edid = kms_get_blob(head->kms, head->connector, "EDID");
 	igt_assert_lte(EDID_BLOCK_SIZE, edid->length);
 	igt_assert(!memcmp(edid->data, magic, sizeof(magic)));
+}
+
+static void write_file(const char *path, const void *data, size_t size)
+{
+	int fd = open(path, O_WRONLY | O_CREAT | O_TRUNC, 0644);
+
+	igt_assert_fd(fd);
+	igt_assert_eq(write(fd, data, size), size);
+	close(fd);
+}
+
+static void forget_firmware(void *unused)
+{
+	write_file(EDID_FIRMWARE, "", 1);
+	write_file(FIRMWARE_PATH, "", 1);
+	unlink("/tmp/" EDID_FILE);
+}
+
+/* Leaves a host whose own EDID is as @settings say, and returns one that prefers 808x606. */
+static drmModePropertyBlobRes *borrow_edid(const char *settings)
+{
+	drmModePropertyBlobRes *edid;
+	struct head *head;
+
+	rebind_with("mode=808x606");
+	head = head_open();
+	probe(head);
+	edid = kms_get_blob(head->kms, head->connector, "EDID");
+	kms_close(head->kms);
+	rebind_with(settings);
+	return edid;
+}
+
+static void test_edid_override(const char *settings)
+{
+	drmModePropertyBlobRes *edid = borrow_edid(settings);
+	struct head *head = head_open();
+	drmModeConnector *connector = drmModeGetConnector(head->kms->fd, head->connector);
+	char name[64];
+	int override;
+
+	igt_assert(connector);
+	snprintf(name, sizeof(name), "Virtual-%u/edid_override", connector->connector_type_id);
+	drmModeFreeConnector(connector);
+	override = __kms_debugfs_open(head->kms, name, O_WRONLY);
+	igt_assert_fd(override);
+
+	igt_assert_eq(write(override, edid->data, edid->length), edid->length);
+	assert_prefers(head, 808, 606);
+	igt_assert_eq(write(override, "reset", 5), 5);
+	assert_prefers(head, WIDTH, HEIGHT);
+}
+
+static void test_edid_firmware(void)
+{
+	drmModePropertyBlobRes *edid = borrow_edid("edid=good");
+
+	subtest_defer(forget_firmware, NULL);
+	write_file("/tmp/" EDID_FILE, edid->data, edid->length);
+	write_file(FIRMWARE_PATH, "/tmp", strlen("/tmp"));
+	write_file(EDID_FIRMWARE, EDID_FILE, strlen(EDID_FILE));
+	assert_prefers(head_open(), 808, 606);
+}
+
+static void test_no_edid(void)
+{
+	drmModeConnector *connector;
+	struct head *head;
+
+	rebind_with("mode=960x480 edid=empty");
+	head = head_open();
+	assert_prefers(head, 960, 480);
+	connector = drmModeGetConnector(head->kms->fd, head->connector);
+	igt_assert(connector);
+	igt_assert_eq(connector->mmWidth, 254);
+	igt_assert_eq(connector->mmHeight, 127);
+	drmModeFreeConnector(connector);
 }
 
 static void test_resize(void)
@@ -223,6 +303,22 @@ int igt_main()
 	igt_describe("The host's EDID reaches userspace and gives the preferred mode and rate.");
 	neptune_subtest("edid")
 		test_edid();
+
+	igt_describe("An EDID written to debugfs takes the place of the host's, until it is reset.");
+	neptune_subtest("edid-override")
+		test_edid_override("edid=good");
+
+	igt_describe("The same on a host that has no EDID.");
+	neptune_subtest("edid-override-without-edid")
+		test_edid_override("edid=empty");
+
+	igt_describe("So does the file that drm.edid_firmware names.");
+	neptune_subtest("edid-firmware")
+		test_edid_firmware();
+
+	igt_describe("Without an EDID, the host's size is preferred, and is 96 pixels to the inch.");
+	neptune_subtest("no-edid")
+		test_no_edid();
 
 	igt_describe("Two heads flip apart and together, share a framebuffer, and go off alone.");
 	neptune_subtest("two-heads")

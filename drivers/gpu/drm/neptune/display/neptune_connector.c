@@ -19,6 +19,7 @@
 #define DEFAULT_WIDTH		1024
 #define DEFAULT_HEIGHT		768
 #define DEFAULT_REFRESH		60
+#define DEFAULT_DPI		96
 /* No display is slower. An EDID says so only because its 16-bit pixel clock has wrapped. */
 #define MIN_REFRESH		24
 /* CVT timings are in cells of so many pixels. */
@@ -77,20 +78,55 @@ static int neptune_connector_replace_slow_mode(struct drm_connector *connector)
 	return 0;
 }
 
+/* Desktops choose a scale by the size, so the host's window gets that of a usual monitor. */
+static int neptune_connector_describe_without_edid(struct neptune_connector *conn)
+{
+	struct drm_connector *connector = &conn->base;
+
+	connector->display_info.width_mm = DRM_MODE_RES_MM(conn->width, DEFAULT_DPI);
+	connector->display_info.height_mm = DRM_MODE_RES_MM(conn->height, DEFAULT_DPI);
+
+	return drm_add_modes_noedid(connector, NEPTUNE_MAX_DIM, NEPTUNE_MAX_DIM) +
+	       neptune_connector_add_preferred(connector, conn->width, conn->height);
+}
+
+static int neptune_connector_read_edid(void *data, u8 *buf, unsigned int block, size_t len)
+{
+	struct neptune_connector *conn = data;
+	const struct virtio_gpu_resp_edid *reply;
+
+	lockdep_assert_held(&conn->lock);
+
+	if (!conn->edid)
+		return -ENODEV;
+
+	reply = neptune_rpc_reply(conn->edid);
+	if (block * EDID_LENGTH + len > min(le32_to_cpu(reply->size), sizeof(reply->edid)))
+		return -EINVAL;
+
+	memcpy(buf, &reply->edid[block * EDID_LENGTH], len);
+
+	return 0;
+}
+
 static int neptune_connector_get_modes(struct drm_connector *connector)
 {
 	struct neptune_connector *conn = to_neptune_connector(connector);
+	const struct drm_edid *edid;
 	int count;
 
 	guard(mutex)(&conn->lock);
 
-	drm_edid_connector_update(connector, conn->edid);
+	/* It is the core's reader that knows of edid_firmware and edid_override. */
+	edid = drm_edid_read_custom(connector, neptune_connector_read_edid, conn);
+	drm_edid_connector_update(connector, edid);
+	drm_edid_free(edid);
+
 	count = drm_edid_connector_add_modes(connector);
 	if (count)
 		count += neptune_connector_replace_slow_mode(connector);
 	else
-		count = drm_add_modes_noedid(connector, NEPTUNE_MAX_DIM, NEPTUNE_MAX_DIM) +
-			neptune_connector_add_preferred(connector, conn->width, conn->height);
+		count = neptune_connector_describe_without_edid(conn);
 
 	if (connector->vrr_capable_property)
 		neptune_connector_set_refresh_range(connector);
@@ -121,40 +157,26 @@ static const struct drm_connector_funcs neptune_connector_funcs = {
 	.atomic_destroy_state = drm_atomic_helper_connector_destroy_state,
 };
 
-/* Returns NULL for a display whose EDID is missing or bad: its size alone will do. */
-static const struct drm_edid *neptune_fetch_edid(struct neptune_device *ndev, unsigned int index,
-						 long timeout)
+/* Returns NULL for a display that has no EDID: its size alone will do. */
+static struct neptune_rpc *neptune_fetch_edid(struct neptune_device *ndev, unsigned int index,
+					      long timeout)
 {
-	struct virtio_gpu_resp_edid *reply;
-	struct neptune_rpc *rpc __free(neptune_rpc) = neptune_rpc_alloc(sizeof(*reply));
-	const struct drm_edid *edid;
-	size_t size;
+	struct neptune_rpc *rpc __free(neptune_rpc) =
+		neptune_rpc_alloc(sizeof(struct virtio_gpu_resp_edid));
 
 	if (!rpc || !ndev->host.has_edid)
 		return NULL;
 
-	reply = neptune_rpc_reply(rpc);
-	neptune_cmd_get_edid(&rpc->req, index, reply);
+	neptune_cmd_get_edid(&rpc->req, index, neptune_rpc_reply(rpc));
 	if (neptune_queue_run_rpc(ndev->control, rpc, timeout))
 		return NULL;
 
-	/* Hosts give the size of their buffer, of which the EDID may fill less. */
-	size = (1 + READ_ONCE(reply->edid[offsetof(struct edid, extensions)])) * EDID_LENGTH;
-	if (size > sizeof(reply->edid) || size > le32_to_cpu(reply->size))
-		return NULL;
-
-	edid = drm_edid_alloc(reply->edid, size);
-	if (drm_edid_valid(edid))
-		return edid;
-
-	drm_edid_free(edid);
-
-	return NULL;
+	return_ptr(rpc);
 }
 
 static void neptune_connector_set(struct neptune_connector *conn,
 				  const struct virtio_gpu_display_one *info,
-				  const struct drm_edid *edid)
+				  struct neptune_rpc *edid)
 {
 	u32 width = le32_to_cpu(READ_ONCE(info->r.width));
 	u32 height = le32_to_cpu(READ_ONCE(info->r.height));
@@ -165,7 +187,7 @@ static void neptune_connector_set(struct neptune_connector *conn,
 	conn->enabled = info->enabled;
 	conn->width = sane ? width : DEFAULT_WIDTH;
 	conn->height = sane ? height : DEFAULT_HEIGHT;
-	drm_edid_free(conn->edid);
+	neptune_rpc_put(conn->edid);
 	conn->edid = edid;
 }
 
@@ -206,7 +228,7 @@ static void neptune_connector_release(struct drm_device *drm, void *data)
 {
 	struct neptune_connector *conn = data;
 
-	drm_edid_free(conn->edid);
+	neptune_rpc_put(conn->edid);
 }
 
 struct neptune_connector *neptune_connector_create(struct neptune_device *ndev, unsigned int index)
@@ -248,8 +270,7 @@ struct neptune_connector *neptune_connector_create(struct neptune_device *ndev, 
 		return ERR_PTR(ret);
 
 	drm_connector_helper_add(&conn->base, &neptune_connector_helper_funcs);
-	if (ndev->host.has_edid)
-		drm_connector_attach_edid_property(&conn->base);
+	drm_connector_attach_edid_property(&conn->base);
 
 	if (ndev->host.shows_on_demand) {
 		ret = drm_connector_attach_vrr_capable_property(&conn->base);

@@ -6,8 +6,8 @@
 
 #include <drm/drm_connector.h>
 
-struct drm_edid;
 struct neptune_device;
+struct neptune_rpc;
 
 #define NEPTUNE_MIN_DIM		32
 #define NEPTUNE_MAX_DIM		8192
@@ -19,7 +19,7 @@ struct neptune_device;
  * @enabled: The display is connected.
  * @width: The size that the host would like.
  * @height: Likewise.
- * @edid: Its EDID, or NULL.
+ * @edid: The answered request for its EDID, or NULL.
  */
 struct neptune_connector {
 	struct drm_connector base;
@@ -27,7 +27,7 @@ struct neptune_connector {
 	bool enabled;
 	u32 width;
 	u32 height;
-	const struct drm_edid *edid;
+	struct neptune_rpc *edid;
 };
 
 struct neptune_connector *neptune_connector_create(struct neptune_device *ndev, unsigned int index);
