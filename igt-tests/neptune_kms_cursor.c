@@ -38,7 +38,7 @@ static void paint(struct cursor *cursor, uint32_t seed)
 
 static struct cursor cursor_from(struct kms *kms, struct image image)
 {
-	struct cursor cursor = { fb_add(kms, image), .x = 41, .y = 23, .hot_x = 5, .hot_y = 50 };
+	struct cursor cursor = { fb_add(kms, image), .x = 41, .y = 23, .hot_x = 5, .hot_y = 30 };
 
 	paint(&cursor, 2);
 	return cursor;
@@ -163,6 +163,29 @@ static void test_hotspot_only(void)
 	cursor.hot_x = 31;
 	kms_set(head->kms, head->cursor, "HOTSPOT_X", cursor.hot_x);
 	kms_commit(head->kms);
+	assert_cursor(head, &cursor);
+}
+
+static void test_hotspot_outside(void)
+{
+	struct head *head = show_background(head_open());
+	struct cursor cursor = cursor_create(head->kms, IMAGE_DUMB);
+
+	/* Where the legacy ioctls start. */
+	cursor.x = 0;
+	cursor.y = 0;
+	update(head, &cursor);
+	kms_set(head->kms, head->cursor, "HOTSPOT_X", CURSOR_SIZE);
+	kms_set(head->kms, head->cursor, "HOTSPOT_Y", -1);
+	kms_commit(head->kms);
+	cursor.hot_x = CURSOR_SIZE - 1;
+	cursor.hot_y = 0;
+	assert_cursor(head, &cursor);
+
+	igt_assert_eq(drmModeSetCursor2(head->kms->fd, head->crtc, cursor.fb.image.bo.handle,
+					CURSOR_SIZE, CURSOR_SIZE, INT32_MIN, INT32_MAX), 0);
+	cursor.hot_x = 0;
+	cursor.hot_y = CURSOR_SIZE - 1;
 	assert_cursor(head, &cursor);
 }
 
@@ -294,6 +317,10 @@ int igt_main()
 	igt_describe("A commit that changes nothing but the hotspot reaches the host.");
 	neptune_subtest("hotspot-only")
 		test_hotspot_only();
+
+	igt_describe("A hotspot outside the image reaches the host at the nearest pixel inside it.");
+	neptune_subtest("hotspot-outside")
+		test_hotspot_outside();
 
 	igt_describe("The legacy ioctls set the hotspot, and show new contents of one buffer.");
 	neptune_subtest("legacy")

@@ -123,6 +123,12 @@ static const struct drm_plane_helper_funcs neptune_overlay_helper_funcs = {
 	.atomic_update = neptune_overlay_atomic_update,
 };
 
+/* QEMU's GTK display exits if the hotspot lies outside the image. */
+static u32 neptune_cursor_clamp_hotspot(s32 hotspot, u32 side)
+{
+	return side ? clamp_t(s32, hotspot, 0, side - 1) : 0;
+}
+
 static void neptune_cursor_atomic_update(struct drm_plane *plane, struct neptune_commit *commit)
 {
 	struct drm_plane_state *state = drm_atomic_get_new_plane_state(commit, plane);
@@ -130,8 +136,8 @@ static void neptune_cursor_atomic_update(struct drm_plane *plane, struct neptune
 	const struct neptune_pointer pointer = {
 		.x = state->crtc_x,
 		.y = state->crtc_y,
-		.hot_x = state->hotspot_x,
-		.hot_y = state->hotspot_y,
+		.hot_x = neptune_cursor_clamp_hotspot(state->hotspot_x, state->crtc_w),
+		.hot_y = neptune_cursor_clamp_hotspot(state->hotspot_y, state->crtc_h),
 		.width = state->crtc_w,
 		.height = state->crtc_h,
 	};
