@@ -10,7 +10,6 @@
 
 #include "core/neptune_log.h"
 #include "display/neptune_fb.h"
-#include "display/neptune_shadow.h"
 #include "display/neptune_surface.h"
 #include "formats/neptune_negotiate.h"
 #include "memory/neptune_bo.h"
@@ -50,32 +49,29 @@ static struct neptune_bo *neptune_fb_lookup(struct drm_file *file, const u32 *ha
 	return_ptr(bo);
 }
 
-/* Returns NULL for a framebuffer that needs a shadow. */
-static struct neptune_surface *neptune_fb_make_surface(struct neptune_fb *nfb,
+static struct neptune_surface *neptune_fb_make_surface(struct drm_framebuffer *fb,
 						       struct neptune_bo *bo)
 {
 	const struct drm_neptune_layout *attached = neptune_bo_layout(bo);
-	struct drm_neptune_layout *layout = &nfb->layout;
-	struct drm_framebuffer *fb = &nfb->base;
 	bool explicit = fb->flags & DRM_MODE_FB_MODIFIERS;
+	struct drm_neptune_layout layout = {
+		.modifier = explicit || !attached ? fb->modifier : attached->modifier,
+		.width = fb->width,
+		.height = fb->height,
+		.format = fb->format->format,
+		.num_planes = fb->format->num_planes,
+	};
 	unsigned int i;
 
-	layout->modifier = explicit || !attached ? fb->modifier : attached->modifier;
-	layout->width = fb->width;
-	layout->height = fb->height;
-	layout->format = fb->format->format;
-	layout->num_planes = fb->format->num_planes;
-	for (i = 0; i < layout->num_planes; i++) {
-		layout->pitches[i] = fb->pitches[i];
-		layout->offsets[i] = fb->offsets[i];
+	for (i = 0; i < layout.num_planes; i++) {
+		layout.pitches[i] = fb->pitches[i];
+		layout.offsets[i] = fb->offsets[i];
 	}
 
-	if (attached && !neptune_layout_agrees(layout, attached))
+	if (attached && !neptune_layout_agrees(&layout, attached))
 		return ERR_PTR(neptune_refuse(fb->dev, EINVAL, "the buffer has another layout\n"));
-	if (!neptune_shadow_is_needed(bo, layout))
-		return neptune_surface_create(bo, layout, explicit || attached);
 
-	return ERR_PTR(neptune_layout_validate(bo->res.ndev, layout, neptune_bo_gem(bo)->size));
+	return neptune_surface_create(bo, &layout, explicit || attached);
 }
 
 static int neptune_fb_init(struct neptune_fb *nfb, struct drm_file *file, const u32 *handles)
@@ -91,7 +87,7 @@ static int neptune_fb_init(struct neptune_fb *nfb, struct drm_file *file, const 
 	for (i = 0; i < planes; i++)
 		fb->obj[i] = neptune_bo_gem(neptune_bo_get(bo));
 
-	nfb->surface = neptune_fb_make_surface(nfb, bo);
+	nfb->surface = neptune_fb_make_surface(fb, bo);
 	if (IS_ERR(nfb->surface)) {
 		ret = PTR_ERR(nfb->surface);
 		goto err_put_planes;

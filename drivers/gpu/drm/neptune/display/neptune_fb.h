@@ -3,7 +3,6 @@
 #define NEPTUNE_FB_H
 
 #include <drm/drm_framebuffer.h>
-#include <drm/neptune_drm.h>
 
 #include "compat/neptune_compat.h"
 
@@ -12,23 +11,16 @@ struct neptune_surface;
 /**
  * struct neptune_fb - A framebuffer
  * @base: The DRM framebuffer.
- * @layout: Its image.
- * @surface: How the host shows it, or NULL if only through a shadow.
+ * @surface: Its image, and how the host shows it.
  */
 struct neptune_fb {
 	struct drm_framebuffer base;
-	struct drm_neptune_layout layout;
 	struct neptune_surface *surface;
 };
 
-static inline struct neptune_fb *to_neptune_fb(struct drm_framebuffer *fb)
-{
-	return container_of(fb, struct neptune_fb, base);
-}
-
 static inline struct neptune_surface *neptune_fb_surface(struct drm_framebuffer *fb)
 {
-	return fb ? to_neptune_fb(fb)->surface : NULL;
+	return fb ? container_of(fb, struct neptune_fb, base)->surface : NULL;
 }
 
 struct drm_framebuffer *neptune_fb_create(struct drm_device *drm, struct drm_file *file,

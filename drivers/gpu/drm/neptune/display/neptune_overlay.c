@@ -19,7 +19,7 @@ int neptune_overlay_check(struct drm_plane_state *state, const struct drm_crtc_s
 	struct neptune_surface *surface = neptune_fb_surface(state->fb);
 	struct drm_device *drm = state->plane->dev;
 
-	if (state->fb && !surface)
+	if (surface && surface->show == NEPTUNE_SHOW_SHADOW)
 		return neptune_refuse(drm, EINVAL, "an overlay is not converted\n");
 
 	/* The command always names a layout, and only the host knows this one. */

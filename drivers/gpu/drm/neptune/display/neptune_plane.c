@@ -15,7 +15,6 @@
 #include "display/neptune_overlay.h"
 #include "display/neptune_plane.h"
 #include "display/neptune_primary.h"
-#include "display/neptune_shadow.h"
 #include "display/neptune_surface.h"
 #include "exec/neptune_job.h"
 #include "formats/neptune_format.h"
@@ -53,18 +52,17 @@ static int neptune_cursor_check(const struct drm_plane_state *state)
 static int neptune_plane_check_surface(const struct drm_plane_state *state)
 {
 	struct neptune_surface *surface = neptune_fb_surface(state->fb);
-	const struct drm_neptune_layout *attached =
-		neptune_bo_layout(to_neptune_bo(state->fb->obj[0]));
+	const struct drm_neptune_layout *attached = neptune_bo_layout(surface->bo);
 	struct drm_device *drm = state->plane->dev;
 
 	/* The layout may have been attached after the framebuffer was made. */
-	if (attached && !neptune_layout_agrees(&to_neptune_fb(state->fb)->layout, attached))
+	if (attached && !neptune_layout_agrees(&surface->layout, attached))
 		return neptune_refuse(drm, EINVAL, "the buffer has another layout\n");
 
 	if (neptune_plane_is_cursor(state->plane))
 		return neptune_cursor_check(state);
 
-	if (surface && state->src_y + state->src_h > neptune_surface_rows(surface) << 16)
+	if (state->src_y + state->src_h > neptune_surface_rows(surface) << 16)
 		return neptune_refuse(drm, EINVAL, "the host cannot show this\n");
 
 	return 0;

@@ -74,13 +74,14 @@ int neptune_primary_check_conversion(struct drm_plane_state *state,
 				     const struct drm_crtc_state *crtc_state)
 {
 	struct neptune_plane_state *nstate = to_neptune_plane_state(state);
+	struct neptune_surface *surface = neptune_fb_surface(state->fb);
 
 	nstate->has_gamma = state->visible && !to_neptune(state->plane->dev)->host.has_gamma &&
 			    !neptune_gamma_is_identity(crtc_state->gamma_lut);
-	nstate->converts = state->visible && (nstate->has_gamma || !neptune_fb_surface(state->fb));
+	nstate->converts = nstate->has_gamma ||
+			   (state->visible && surface->show == NEPTUNE_SHOW_SHADOW);
 
-	if (nstate->has_gamma && !neptune_shadow_can_convert(to_neptune_bo(state->fb->obj[0]),
-							     &to_neptune_fb(state->fb)->layout))
+	if (nstate->has_gamma && !neptune_surface_can_convert(surface))
 		return neptune_refuse(state->plane->dev, EINVAL,
 				      "gamma needs linear pixels of 8 bits a colour at most\n");
 

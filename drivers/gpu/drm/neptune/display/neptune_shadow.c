@@ -28,21 +28,6 @@
 /* An imported buffer may be I/O memory, so it is read through the stack. */
 #define SHADOW_RUN_PIXELS	128
 
-const u32 neptune_small_fourccs[NEPTUNE_NUM_SMALL_FOURCCS] = {
-	DRM_FORMAT_RGB565, DRM_FORMAT_XRGB1555, DRM_FORMAT_RGB888, DRM_FORMAT_BGR888,
-};
-
-bool neptune_format_is_small(u32 format)
-{
-	unsigned int i;
-
-	for (i = 0; i < NEPTUNE_NUM_SMALL_FOURCCS; i++)
-		if (neptune_small_fourccs[i] == format)
-			return true;
-
-	return false;
-}
-
 /* Programs spell the identity as i << 8, as i * 257, and in between. */
 bool neptune_gamma_is_identity(const struct drm_property_blob *blob)
 {
@@ -54,30 +39,6 @@ bool neptune_gamma_is_identity(const struct drm_property_blob *blob)
 			return false;
 
 	return true;
-}
-
-/* The CPU can read only guest pages, and a renderer's texture is not in those. */
-bool neptune_shadow_can_convert(struct neptune_bo *bo, const struct drm_neptune_layout *layout)
-{
-	if (bo->res.desc.kind == NEPTUNE_RESOURCE_3D || neptune_resource_is_host_object(&bo->res))
-		return false;
-
-	if (layout->modifier != DRM_FORMAT_MOD_LINEAR)
-		return false;
-
-	return neptune_format_to_virtio(layout->format) || neptune_format_is_small(layout->format);
-}
-
-bool neptune_shadow_is_needed(struct neptune_bo *bo, const struct drm_neptune_layout *layout)
-{
-	struct neptune_device *ndev = bo->res.ndev;
-
-	if (!neptune_shadow_can_convert(bo, layout))
-		return false;
-	if (neptune_format_is_small(layout->format))
-		return !ndev->host.has_3d;
-
-	return neptune_format_is_doubtful(ndev->formats, layout->format, layout->modifier);
 }
 
 /* Runs under modeset locks, which others wait for unkillably: it must not wait for the host. */

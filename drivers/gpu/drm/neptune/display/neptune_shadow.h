@@ -7,17 +7,14 @@
 
 struct drm_color_lut;
 struct drm_framebuffer;
-struct drm_neptune_layout;
 struct drm_property_blob;
 struct drm_rect;
 struct iosys_map;
-struct neptune_bo;
 struct neptune_damage;
 struct neptune_device;
 struct neptune_surface;
 
-#define NEPTUNE_GAMMA_SIZE		VIRTIO_NEPTUNE_GAMMA_SIZE
-#define NEPTUNE_NUM_SMALL_FOURCCS	4
+#define NEPTUNE_GAMMA_SIZE	VIRTIO_NEPTUNE_GAMMA_SIZE
 
 /**
  * struct neptune_shadow - An XRGB8888 copy of a plane's picture, which the host shows instead
@@ -31,13 +28,7 @@ struct neptune_shadow {
 	u32 *pixels;
 };
 
-/* The 16- and 24-bit formats, which only a shadow can show. */
-extern const u32 neptune_small_fourccs[NEPTUNE_NUM_SMALL_FOURCCS];
-
-bool neptune_format_is_small(u32 format);
 bool neptune_gamma_is_identity(const struct drm_property_blob *lut);
-bool neptune_shadow_can_convert(struct neptune_bo *bo, const struct drm_neptune_layout *layout);
-bool neptune_shadow_is_needed(struct neptune_bo *bo, const struct drm_neptune_layout *layout);
 
 struct neptune_shadow *neptune_shadow_create(struct neptune_device *ndev, u32 width, u32 height);
 void neptune_shadow_put(struct neptune_shadow *shadow);

@@ -214,6 +214,32 @@ static bool neptune_surface_needs_copy(struct neptune_surface *surface)
 	return res->ndev->host.has_3d && !res->ndev->host.has_extension;
 }
 
+/* The CPU can read only guest pages, and a renderer's texture is not in those. */
+bool neptune_surface_can_convert(const struct neptune_surface *surface)
+{
+	const struct drm_neptune_layout *layout = &surface->layout;
+	const struct neptune_resource *res = &surface->bo->res;
+
+	if (res->desc.kind == NEPTUNE_RESOURCE_3D || neptune_resource_is_host_object(res) ||
+	    layout->modifier != DRM_FORMAT_MOD_LINEAR)
+		return false;
+
+	return neptune_format_to_virtio(layout->format) || neptune_format_is_small(layout->format);
+}
+
+static bool neptune_surface_needs_shadow(const struct neptune_surface *surface)
+{
+	const struct drm_neptune_layout *layout = &surface->layout;
+	struct neptune_device *ndev = surface->bo->res.ndev;
+
+	if (!neptune_surface_can_convert(surface))
+		return false;
+	if (neptune_format_is_small(layout->format))
+		return !ndev->host.has_3d;
+
+	return neptune_format_is_doubtful(ndev->formats, layout->format, layout->modifier);
+}
+
 static int neptune_surface_choose(struct neptune_surface *surface, bool explicit)
 {
 	const struct drm_neptune_layout *layout = &surface->layout;
@@ -224,6 +250,11 @@ static int neptune_surface_choose(struct neptune_surface *surface, bool explicit
 
 	if (surface->bo->res.desc.kind == NEPTUNE_RESOURCE_3D)
 		return neptune_surface_show_texture(surface);
+
+	if (neptune_surface_needs_shadow(surface)) {
+		surface->show = NEPTUNE_SHOW_SHADOW;
+		return neptune_layout_validate(ndev, layout, neptune_bo_gem(surface->bo)->size);
+	}
 
 	pair = neptune_format_find(ndev->formats, layout->format, layout->modifier);
 	if (!pair && explicit)

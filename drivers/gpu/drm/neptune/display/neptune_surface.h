@@ -11,6 +11,7 @@ struct neptune_bo;
 /**
  * enum neptune_show - How the host is made to show a surface
  * @NEPTUNE_SHOW_NEVER: It cannot be.
+ * @NEPTUNE_SHOW_SHADOW: The guest converts it, and shows the shadow that results.
  * @NEPTUNE_SHOW_COPY: A transfer to a 2D resource, and SET_SCANOUT.
  * @NEPTUNE_SHOW_TEXTURE: SET_SCANOUT of what the renderer has drawn.
  * @NEPTUNE_SHOW_BLOB: SET_SCANOUT_BLOB, which carries no modifier.
@@ -18,6 +19,7 @@ struct neptune_bo;
  */
 enum neptune_show {
 	NEPTUNE_SHOW_NEVER,
+	NEPTUNE_SHOW_SHADOW,
 	NEPTUNE_SHOW_COPY,
 	NEPTUNE_SHOW_TEXTURE,
 	NEPTUNE_SHOW_BLOB,
@@ -30,7 +32,7 @@ enum neptune_show {
  * @bo: The buffer.
  * @layout: The image.
  * @show: How a scanout shows it.
- * @res: What a scanout shows: the buffer's resource, or @alias.
+ * @res: What a scanout shows: the buffer's resource, @alias, or NULL if neither.
  * @cursor_res: What a cursor shows; NULL if it cannot be one.
  * @alias: A second resource over the buffer's pages, where its own does not suit.
  */
@@ -50,6 +52,7 @@ struct neptune_surface *neptune_surface_create(struct neptune_bo *bo,
 struct neptune_surface *neptune_surface_create_copy(struct neptune_bo *bo,
 						    const struct drm_neptune_layout *layout);
 void neptune_surface_put(struct neptune_surface *surface);
+bool neptune_surface_can_convert(const struct neptune_surface *surface);
 u32 neptune_cursor_max_size(struct neptune_device *ndev);
 
 /* How many rows a scanout can show. The copy of a cursor's image may lack the last ones. */

@@ -51,7 +51,12 @@ static const struct neptune_fourcc neptune_fourccs[NEPTUNE_NUM_FOURCCS] = {
 	{ DRM_FORMAT_NV12, DRM_FORMAT_NV12 },
 };
 
-/* Each of those formats with each number of planes, for modifiers that add some. */
+/* The 16- and 24-bit formats, which no host takes: the guest converts them. */
+const u32 neptune_small_fourccs[NEPTUNE_NUM_SMALL_FOURCCS] = {
+	DRM_FORMAT_RGB565, DRM_FORMAT_XRGB1555, DRM_FORMAT_RGB888, DRM_FORMAT_BGR888,
+};
+
+/* Each of neptune_fourccs[] with each number of planes, for modifiers that add some. */
 static struct drm_format_info neptune_infos[NEPTUNE_NUM_FOURCCS][DRM_NEPTUNE_MAX_PLANES]
 	__ro_after_init;
 
@@ -94,6 +99,17 @@ u32 neptune_format_to_virtio(u32 format)
 	const struct neptune_fourcc *fourcc = neptune_fourcc_find(format);
 
 	return fourcc ? fourcc->virtio : 0;
+}
+
+bool neptune_format_is_small(u32 format)
+{
+	unsigned int i;
+
+	for (i = 0; i < NEPTUNE_NUM_SMALL_FOURCCS; i++)
+		if (neptune_small_fourccs[i] == format)
+			return true;
+
+	return false;
 }
 
 const struct drm_neptune_format *neptune_format_find(const struct neptune_formats *formats,

@@ -11,6 +11,7 @@ struct neptune_device;
 
 #define NEPTUNE_MAX_NAMED_MODIFIERS	32
 #define NEPTUNE_NUM_FOURCCS		13
+#define NEPTUNE_NUM_SMALL_FOURCCS	4
 
 /**
  * struct neptune_named_modifiers - The value of scanout_modifiers=
@@ -44,6 +45,8 @@ struct neptune_formats {
 	struct drm_neptune_format pairs[];
 };
 
+extern const u32 neptune_small_fourccs[NEPTUNE_NUM_SMALL_FOURCCS];
+
 int neptune_formats_module_init(void);
 int neptune_formats_init(struct neptune_device *ndev);
 int neptune_modifiers_parse(const char *text, struct neptune_named_modifiers *named,
@@ -57,6 +60,7 @@ unsigned int neptune_formats_list_fourccs(const struct neptune_formats *formats,
 const struct drm_format_info *neptune_format_info(u32 format, u64 modifier);
 u32 neptune_format_opaque(u32 format);
 u32 neptune_format_to_virtio(u32 format);
+bool neptune_format_is_small(u32 format);
 bool neptune_format_is_doubtful(const struct neptune_formats *formats, u32 format, u64 modifier);
 
 static inline bool neptune_modifier_is_among(u64 modifier, const u64 *modifiers, unsigned int count)
