@@ -161,6 +161,10 @@ static void assert_damage(const struct head *head, int count, int64_t copied_bef
 		igt_assert_eq_u32(head_pixel(head, clip->x1, clip->y1),
 				  test_picture(2, clip->x1, clip->y1));
 	}
+
+	/* The models of other hosts get the whole picture. */
+	if (!host_get("value", "has identity=qemu"))
+		return;
 	igt_assert_eq_u32(head_pixel(head, last->x2, last->y2),
 			  test_picture(1, last->x2, last->y2));
 	igt_assert_lte(host_counter("bytes_copied") - copied_before, bounds);

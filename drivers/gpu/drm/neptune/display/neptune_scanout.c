@@ -47,11 +47,17 @@ static void neptune_scanout_fill_transfer(struct neptune_request *req,
 static struct neptune_surface *neptune_scanout_transfer(struct neptune_scanout_plane *plane)
 {
 	struct neptune_scanout_request *transfer = plane->transfers;
+	const struct drm_rect *src = &plane->layer.src;
 	struct neptune_surface *surface;
 	struct neptune_damage stale;
 	struct drm_rect *rect;
 
 	surface = neptune_layer_begin_update(&plane->layer, &stale);
+
+	/* From the buffer's first pixel on, which is right on a host that drops the offset. */
+	if (stale.count && !plane->set.scanout->ndev->host.partial_transfers)
+		neptune_damage_set(&stale, &DRM_RECT_INIT(0, 0, src->x2, src->y2));
+
 	neptune_for_each_rect(rect, &stale) {
 		neptune_scanout_fill_transfer(&transfer->req, surface, rect);
 		neptune_scanout_add(transfer++);
@@ -93,8 +99,8 @@ static void neptune_scanout_flush(struct neptune_scanout *scanout, struct neptun
 		      !scanout->fence_busy && neptune_host_has_ringless_fences(scanout->ndev);
 	struct neptune_scanout_request *flush = fenced ? &scanout->fenced_flush : &scanout->flush;
 	const struct neptune_layer *layer = &scanout->primary.layer;
-	struct drm_rect changed = layer->rebind ? layer->src :
-						  neptune_damage_bounds(&layer->damage);
+	bool whole = layer->rebind || !scanout->ndev->host.partial_transfers;
+	struct drm_rect changed = whole ? layer->src : neptune_damage_bounds(&layer->damage);
 
 	neptune_cmd_flush(&flush->req, surface->res->id, &changed);
 	if (fenced) {

@@ -1,10 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
  * Shadow buffers, for pictures that the host cannot be given as they are: those with
- * a gamma table, or in a format that it may lack. No host says which 2D formats its
- * display takes, and given XBGR8888 some swap red and blue while QEMU with a GL
- * display aborts. XRGB8888 works everywhere. The core's format helpers only convert
- * away from it, so the conversions are here.
+ * a gamma table, or in a format or layout that it may not take. XRGB8888 without padding
+ * works everywhere. The core's format helpers only convert away from it, so the
+ * conversions are here.
  */
 
 #include <linux/dma-direction.h>
@@ -158,6 +157,11 @@ static void neptune_convert_row(u32 *to, const struct iosys_map *map, size_t off
 {
 	unsigned int i, count, cpp = format->cpp[0];
 	u8 run[SHADOW_RUN_PIXELS * sizeof(u32)];
+
+	if (!lut && neptune_format_opaque(format->format) == DRM_FORMAT_XRGB8888) {
+		iosys_map_memcpy_from(to, map, offset, width * cpp);
+		return;
+	}
 
 	for (; width; width -= count, offset += count * cpp) {
 		count = min(width, SHADOW_RUN_PIXELS);

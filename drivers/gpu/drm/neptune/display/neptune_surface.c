@@ -236,6 +236,8 @@ static bool neptune_surface_needs_shadow(const struct neptune_surface *surface)
 		return false;
 	if (neptune_format_is_small(layout->format))
 		return !ndev->host.has_3d;
+	if (layout->offsets[0] && !ndev->host.partial_transfers)
+		return true;
 
 	return neptune_format_is_doubtful(ndev->formats, layout->format, layout->modifier);
 }

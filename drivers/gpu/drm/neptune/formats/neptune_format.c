@@ -125,7 +125,10 @@ const struct drm_neptune_format *neptune_format_find(const struct neptune_format
 }
 EXPORT_SYMBOL_IF_KUNIT(neptune_format_find);
 
-/* The protocol names XBGR and ABGR8888, but a host's display need not have them. */
+/*
+ * The protocol names XBGR and ABGR8888, but a host's display need not have them. Some
+ * swap red and blue, and QEMU's 2D device on a GL display aborts.
+ */
 bool neptune_format_is_doubtful(const struct neptune_formats *formats, u32 format, u64 modifier)
 {
 	return neptune_format_opaque(format) == DRM_FORMAT_XBGR8888 &&
