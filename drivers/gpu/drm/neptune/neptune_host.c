@@ -63,6 +63,7 @@ static const struct neptune_trait_rule neptune_trait_rules[] = {
 	TRAIT(reads_back,	 .qemu = true, .extension = true),
 	TRAIT(mixes_fence_ids,	 .qemu = true),
 	TRAIT(may_poll_fences,	 .qemu = true),
+	TRAIT(shows_bgr_textures, .qemu = true),
 };
 
 static_assert(ARRAY_SIZE(neptune_trait_rules) ==

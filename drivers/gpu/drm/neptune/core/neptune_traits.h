@@ -66,6 +66,8 @@ struct neptune_traits {
 	enum drm_neptune_source mixes_fence_ids;
 	/** @may_poll_fences: It may notice a finished fence only at a timer or a kick. */
 	enum drm_neptune_source may_poll_fences;
+	/** @shows_bgr_textures: It shows an XBGR texture. crosvm swaps its colours. */
+	enum drm_neptune_source shows_bgr_textures;
 };
 
 #endif

@@ -149,6 +149,9 @@ static int neptune_surface_show_texture(struct neptune_surface *surface)
 	if (!neptune_format_to_virtio(layout->format) &&
 	    !neptune_format_find(ndev->formats, layout->format, DRM_FORMAT_MOD_LINEAR))
 		return neptune_surface_refuse(surface, "no plane has the texture's format");
+	if (neptune_format_is_doubtful(ndev->formats, layout->format, DRM_FORMAT_MOD_LINEAR) &&
+	    !ndev->host.shows_bgr_textures)
+		return neptune_surface_refuse(surface, "the host may swap the texture's colours");
 	if (layout->modifier != DRM_FORMAT_MOD_LINEAR || layout->num_planes != 1 ||
 	    layout->width > texture->width || layout->height > texture->height)
 		return neptune_surface_refuse(surface, "the texture cannot be shown that way");
