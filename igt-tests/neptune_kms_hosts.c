@@ -7,12 +7,24 @@
 IGT_TEST_DESCRIPTION("The display, on hosts that can do less than QEMU's GL device.");
 
 #define CURSOR_SIZE	64
+#define CURSOR_COLOUR	0x20c040
 /* More than the cursor queue has room for. */
 #define MANY_MOVES	600
 #define FLIPS		6
 #define BUFFERS		8
 
 static const uint32_t bgr_formats[] = { DRM_FORMAT_XBGR8888, DRM_FORMAT_ABGR8888 };
+
+/* The model of libkrun will do, and cannot be bound anew. */
+static void assume_not_qemu(const char *settings)
+{
+	char all[256];
+
+	host_require();
+	snprintf(all, sizeof(all), "extension=off %s%s", settings,
+		 host_get("value", "has identity=qemu") ? " identity=unknown" : "");
+	host_assume(all);
+}
 
 static void test_blob_flips(int ring)
 {
@@ -137,6 +149,54 @@ static void test_bgr_host_blob(void)
 	assert_shows(head, 1);
 }
 
+static void test_bgr_texture(bool shown)
+{
+	struct drm_virtgpu_resource_create args = texture_args(WIDTH, HEIGHT);
+	struct image image = { .layout = packed_layout(DRM_FORMAT_XBGR8888, WIDTH, HEIGHT) };
+	struct head *head = head_open();
+	struct fb fb;
+
+	args.format = VIRTIO_GPU_FORMAT_R8G8B8X8_UNORM;
+	assert_ioctl(head->kms->render, DRM_IOCTL_VIRTGPU_RESOURCE_CREATE, &args, 0);
+	image.bo = (struct bo){ head->kms->render, args.bo_handle, args.res_handle, args.size };
+	igt_assert_eq(__fb_add(head->kms, &image, &fb), shown ? 0 : -EINVAL);
+	if (!shown)
+		return;
+
+	image_draw(&image, 1);
+	head_show(head, &fb);
+	assert_shows(head, 1);
+}
+
+static void test_dropped_offset(void)
+{
+	const struct drm_mode_rect clip = { 70, 40, 101, 53 };
+	drmModeClip dirty = { clip.x1, clip.y1, clip.x2, clip.y2 };
+	struct drm_neptune_layout layout = packed_layout(DRM_FORMAT_XRGB8888, WIDTH, HEIGHT);
+	struct head *head = head_open();
+	struct fb fbs[] = {
+		fb_create(head->kms, IMAGE_DUMB, 1), fb_create(head->kms, IMAGE_DUMB, 1),
+	};
+	struct fb inset;
+
+	head_show(head, &fbs[0]);
+	for (int i = 1; i <= FLIPS; i++) {
+		kms_set_blob(head->kms, head->primary, "FB_DAMAGE_CLIPS", &clip, sizeof(clip));
+		head_flip(head, &fbs[i % 2]);
+		assert_shows(head, 1);
+	}
+
+	image_paint(&fbs[FLIPS % 2].image, 2);
+	igt_assert_eq(drmModeDirtyFB(head->kms->fd, fbs[FLIPS % 2].id, &dirty, 1), 0);
+	wait_until(head_pixel(head, clip.x1, clip.y1) == test_picture(2, clip.x1, clip.y1));
+
+	layout.offsets[0] = 20;
+	inset = fb_add(head->kms, image_of_kind(head->kms->fd, IMAGE_DUMB, layout));
+	image_paint(&inset.image, 3);
+	head_flip(head, &inset);
+	assert_shows(head, 3);
+}
+
 /* What GBM makes of GBM_BO_USE_CURSOR on virgl. */
 static struct fb texture_cursor(struct kms *kms)
 {
@@ -180,6 +240,29 @@ static void test_unserved_cursor(void)
 	head_flip(head, &fb);
 	assert_shows(head, 2);
 	igt_assert_eq(host_counter("resets"), resets);
+}
+
+static void test_no_aliases(void)
+{
+	struct drm_neptune_layout layout =
+		packed_layout(DRM_FORMAT_ARGB8888, CURSOR_SIZE, CURSOR_SIZE);
+	struct head *head = head_open();
+	struct kms *kms = head->kms;
+	struct fb fb = fb_create(kms, IMAGE_DUMB, 1), texture = texture_cursor(kms);
+	struct fb dumb = fb_add(kms, image_of_kind(kms->fd, IMAGE_DUMB, layout));
+	int64_t reads = host_counter("transfer_from_host_3d");
+
+	head_show(head, &fb);
+	fill_words(bo_map(&dumb.image.bo), dumb.image.bo.size, 0xff000000 | CURSOR_COLOUR);
+	head_set_cursor(head, &dumb, 0, 0);
+	kms_commit(kms);
+	wait_until(head_pixel(head, 1, 1) == CURSOR_COLOUR);
+	igt_assert_eq(head_get(head, "cursor"), dumb.image.bo.resource);
+
+	head_set_cursor(head, &texture, 0, 0);
+	kms_commit(kms);
+	wait_until(head_get(head, "cursor") == texture.image.bo.resource);
+	igt_assert_eq(host_counter("transfer_from_host_3d"), reads);
 }
 
 static uint32_t captured_pixel(int dmabuf, const uint32_t *pixels, uint64_t access)
@@ -268,10 +351,16 @@ int igt_main()
 		test_blob_flips(HOSTCTL_UNFENCED);
 	}
 
-	igt_describe("With virgl, their flush has a fence that says when the old one is free.");
+	igt_describe("On QEMU, their flush has a fence that says when the old one is free.");
 	neptune_subtest("flip-with-virgl") {
-		host_assume("extension=off ringless=virgl virgl=1");
+		host_assume("extension=off ringless=virgl virgl=1 identity=qemu");
 		test_blob_flips(HOSTCTL_RINGLESS);
+	}
+
+	igt_describe("An unknown host gets no such fence, as with the in-tree driver.");
+	neptune_subtest("flip-on-unknown-host") {
+		assume_not_qemu("virgl=1");
+		test_blob_flips(HOSTCTL_UNFENCED);
 	}
 
 	igt_describe("If the EDID prefers 17 Hz, a 60 Hz mode is preferred and paces flips.");
@@ -298,6 +387,13 @@ int igt_main()
 		test_only_host_modes();
 	}
 
+	igt_describe("Damage and offsets look right on a host that drops a transfer's offset.");
+	neptune_subtest("dropped-offset") {
+		assume_not_qemu("virgl=1");
+		host_do("set offset_2d=dropped");
+		test_dropped_offset();
+	}
+
 	igt_describe("XBGR and ABGR in guest pages look right on a host that lacks them.");
 	neptune_subtest("bgr-guest-pages") {
 		host_assume("extension=off bgr_2d=swapped blob_scanout=no-xbgr");
@@ -312,10 +408,29 @@ int igt_main()
 		test_bgr_host_blob();
 	}
 
+	igt_describe("As textures they fail ADDFB2 on an unknown host, which may swap the colours.");
+	neptune_subtest("bgr-texture") {
+		assume_not_qemu("virgl=1");
+		host_do("set bgr_3d=swapped");
+		test_bgr_texture(false);
+	}
+
+	igt_describe("QEMU shows them.");
+	neptune_subtest("bgr-texture-on-qemu") {
+		host_assume("extension=off identity=qemu");
+		test_bgr_texture(true);
+	}
+
 	igt_describe("A texture as a cursor harms no host that has neither cursors nor read-back.");
 	neptune_subtest("unserved-cursor") {
-		host_assume("extension=off virgl=1 cursor_queue=0 readback=fatal");
+		assume_not_qemu("virgl=1 cursor_queue=0 readback=fatal");
 		test_unserved_cursor();
+	}
+
+	igt_describe("An unknown host gets a cursor's own resource, and is not asked to read it.");
+	neptune_subtest("cursor-on-unknown-host") {
+		assume_not_qemu("virgl=1");
+		test_no_aliases();
 	}
 
 	igt_describe("A reader of a framebuffer's dma-buf gets what the host has drawn in it.");

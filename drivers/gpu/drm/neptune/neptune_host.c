@@ -64,6 +64,8 @@ static const struct neptune_trait_rule neptune_trait_rules[] = {
 	TRAIT(mixes_fence_ids,	 .qemu = true),
 	TRAIT(may_poll_fences,	 .qemu = true),
 	TRAIT(shows_bgr_textures, .qemu = true),
+	TRAIT(takes_aliases,	 .qemu = true, .extension = true),
+	TRAIT(fenced_flushes,	 .qemu = true, .extension = true),
 };
 
 static_assert(ARRAY_SIZE(neptune_trait_rules) ==

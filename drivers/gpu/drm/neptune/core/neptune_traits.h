@@ -68,6 +68,10 @@ struct neptune_traits {
 	enum drm_neptune_source may_poll_fences;
 	/** @shows_bgr_textures: It shows an XBGR texture. crosvm swaps its colours. */
 	enum drm_neptune_source shows_bgr_textures;
+	/** @takes_aliases: Two resources may have the same guest pages. */
+	enum drm_neptune_source takes_aliases;
+	/** @fenced_flushes: The flush of a blob may have a fence although it has 3D. */
+	enum drm_neptune_source fenced_flushes;
 };
 
 #endif

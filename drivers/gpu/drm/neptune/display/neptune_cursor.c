@@ -13,7 +13,7 @@
 
 static enum neptune_cursor_work neptune_cursor_full_work(struct neptune_surface *surface)
 {
-	if (!surface || surface->cursor_res != &surface->alias)
+	if (!surface || surface->cursor_res->desc.kind != NEPTUNE_RESOURCE_2D)
 		return NEPTUNE_CURSOR_DEFINE;
 
 	if (surface->show == NEPTUNE_SHOW_TEXTURE)
@@ -28,7 +28,6 @@ static void neptune_cursor_send_next(struct neptune_cursor *cursor)
 	const struct drm_rect all = DRM_RECT_INIT(0, 0, cursor->pointer.width,
 						  cursor->pointer.height);
 	const struct neptune_transfer read_back = { .box = { .w = all.x2, .h = all.y2, .d = 1 } };
-	const struct neptune_pointer hidden = {};
 	struct neptune_surface *surface = cursor->surface;
 	struct neptune_queue *q = cursor->ndev->control;
 
@@ -46,17 +45,11 @@ static void neptune_cursor_send_next(struct neptune_cursor *cursor)
 	if (cursor->work == NEPTUNE_CURSOR_READ_BACK && neptune_resource_error(&surface->bo->res))
 		cursor->work = NEPTUNE_CURSOR_UPLOAD;
 
-	if (cursor->work == NEPTUNE_CURSOR_READ_BACK &&
-	    !neptune_queue_is_served(cursor->ndev->cursor)) {
-		/* libkrun dies of a read-back. It shows no cursor, and never answers this. */
-		neptune_cmd_cursor(&cursor->req, cursor->index, &hidden, false);
-		q = cursor->ndev->cursor;
-		surface = NULL;
-	} else if (cursor->work == NEPTUNE_CURSOR_READ_BACK) {
+	if (cursor->work == NEPTUNE_CURSOR_READ_BACK) {
 		neptune_cmd_transfer_3d(&cursor->req, 0, surface->bo->res.id, &read_back);
 		cursor->work = NEPTUNE_CURSOR_UPLOAD;
 	} else if (cursor->work == NEPTUNE_CURSOR_UPLOAD) {
-		neptune_cmd_transfer_2d(&cursor->req, surface->alias.id, &all,
+		neptune_cmd_transfer_2d(&cursor->req, surface->cursor_res->id, &all,
 					surface->layout.offsets[0]);
 		cursor->work = NEPTUNE_CURSOR_DEFINE;
 	} else {
@@ -102,8 +95,8 @@ static void neptune_cursor_answered(struct neptune_request *req)
 void neptune_cursor_post(struct neptune_cursor *cursor, struct neptune_surface *surface,
 			 const struct neptune_pointer *pointer, bool redrawn)
 {
-	if (neptune_cursor_full_work(surface) == NEPTUNE_CURSOR_UPLOAD)
-		neptune_resource_sync(&surface->alias, true);
+	if (surface && surface->show != NEPTUNE_SHOW_TEXTURE)
+		neptune_resource_sync(surface->cursor_res, true);
 
 	scoped_guard(spinlock_irq, &cursor->lock) {
 		if (!surface && !cursor->surface)

@@ -121,24 +121,19 @@ static const struct drm_plane_helper_funcs neptune_overlay_helper_funcs = {
 	.atomic_update = neptune_overlay_atomic_update,
 };
 
-/* QEMU's GTK display exits if the hotspot lies outside the image. */
-static u32 neptune_cursor_clamp_hotspot(s32 hotspot, u32 side)
-{
-	return side ? clamp_t(s32, hotspot, 0, side - 1) : 0;
-}
-
 static void neptune_cursor_atomic_update(struct drm_plane *plane, struct neptune_commit *commit)
 {
 	struct drm_plane_state *state = drm_atomic_get_new_plane_state(commit, plane);
 	bool on = state->crtc && drm_atomic_get_new_crtc_state(commit, state->crtc)->active;
-	const struct neptune_pointer pointer = {
-		.x = state->crtc_x,
-		.y = state->crtc_y,
-		.hot_x = neptune_cursor_clamp_hotspot(state->hotspot_x, state->crtc_w),
-		.hot_y = neptune_cursor_clamp_hotspot(state->hotspot_y, state->crtc_h),
-		.width = state->crtc_w,
-		.height = state->crtc_h,
-	};
+	struct neptune_pointer pointer = { .x = state->crtc_x, .y = state->crtc_y };
+
+	if (on) {
+		pointer.width = state->crtc_w;
+		pointer.height = state->crtc_h;
+		/* QEMU's GTK display exits if the hotspot lies outside the image. */
+		pointer.hot_x = clamp_t(s32, state->hotspot_x, 0, state->crtc_w - 1);
+		pointer.hot_y = clamp_t(s32, state->hotspot_y, 0, state->crtc_h - 1);
+	}
 
 	neptune_cursor_post(&neptune_plane_crtc(plane)->cursor,
 			    on ? neptune_fb_surface(state->fb) : NULL, &pointer,

@@ -78,7 +78,7 @@ static void neptune_scanout_bind(struct neptune_scanout *scanout, struct neptune
 		neptune_cmd_set_scanout_image(req, scanout->index, id, src, &surface->layout);
 	else if (surface->show == NEPTUNE_SHOW_BLOB)
 		neptune_cmd_set_scanout_blob(req, scanout->index, id, src, &surface->layout,
-					     neptune_format_to_virtio(surface->layout.format));
+					     neptune_format_to_opaque_virtio(surface->layout.format));
 	else
 		neptune_cmd_set_scanout(req, scanout->index, id, src);
 
@@ -86,17 +86,17 @@ static void neptune_scanout_bind(struct neptune_scanout *scanout, struct neptune
 	neptune_layer_bind(&scanout->primary.layer, surface);
 }
 
-/* crosvm leaves ringless fences to virgl. With other renderers alone it never answers them. */
-static bool neptune_host_has_ringless_fences(struct neptune_device *ndev)
+/* The in-tree driver fences a flush only without 3D. Ringless fences are virgl's. */
+static bool neptune_host_fences_flushes(const struct neptune_traits *host)
 {
-	return !ndev->host.has_3d || ndev->host.has_extension || ndev->host.has_virgl;
+	return !host->has_3d || (host->fenced_flushes && (host->has_virgl || host->has_extension));
 }
 
 static void neptune_scanout_flush(struct neptune_scanout *scanout, struct neptune_surface *surface)
 {
 	/* The host reads a blob in place. The fence says when it has let go of the last one. */
 	bool fenced = surface->res->desc.kind == NEPTUNE_RESOURCE_BLOB && !scanout->unfenced &&
-		      !scanout->fence_busy && neptune_host_has_ringless_fences(scanout->ndev);
+		      !scanout->fence_busy && neptune_host_fences_flushes(&scanout->ndev->host);
 	struct neptune_scanout_request *flush = fenced ? &scanout->fenced_flush : &scanout->flush;
 	const struct neptune_layer *layer = &scanout->primary.layer;
 	bool whole = layer->rebind || !scanout->ndev->host.partial_transfers;

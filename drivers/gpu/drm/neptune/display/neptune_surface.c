@@ -102,39 +102,57 @@ static void neptune_surface_describe_copy(struct neptune_surface *surface,
 {
 	const struct drm_neptune_layout *layout = &surface->layout;
 	bool cursor = neptune_surface_suits_cursor(surface);
-	/* Some hosts would blend a primary plane with their own desktop. */
-	u32 format = cursor ? layout->format : neptune_format_opaque(layout->format);
+	u32 format = cursor ? neptune_format_to_virtio(layout->format) :
+			      neptune_format_to_opaque_virtio(layout->format);
 	u32 height = layout->height;
 
 	if (cursor && neptune_cursor_max_size(surface->bo->res.ndev) == NEPTUNE_CURSOR_SIZE)
 		height = NEPTUNE_CURSOR_SIZE;
 
-	neptune_2d_desc(desc, neptune_format_to_virtio(format),
-			layout->pitches[0] / BYTES_PER_PIXEL, height);
+	neptune_2d_desc(desc, format, layout->pitches[0] / BYTES_PER_PIXEL, height);
+}
+
+/* Is the buffer's own resource a 2D one that holds the image, whatever its alpha? */
+static bool neptune_surface_fits_resource(const struct neptune_surface *surface)
+{
+	const struct drm_neptune_layout *layout = &surface->layout;
+	const struct neptune_resource *res = &surface->bo->res;
+	const struct neptune_texture *texture = &res->desc.texture;
+
+	return res->desc.kind == NEPTUNE_RESOURCE_2D && !neptune_resource_error(res) &&
+	       texture->format == neptune_format_to_opaque_virtio(layout->format) &&
+	       texture->width == layout->pitches[0] / BYTES_PER_PIXEL &&
+	       texture->height >= layout->height;
 }
 
 static int neptune_surface_show_copy(struct neptune_surface *surface)
 {
-	const struct neptune_resource_desc *own = &surface->bo->res.desc;
+	struct neptune_resource *own = &surface->bo->res;
 	bool cursor = neptune_surface_suits_cursor(surface);
+	bool fits = neptune_surface_fits_resource(surface);
 	struct neptune_resource_desc desc;
-	bool suits;
 
 	if (!IS_ALIGNED(surface->layout.pitches[0], BYTES_PER_PIXEL))
 		return neptune_surface_refuse(surface, "the pitch is not whole pixels");
 
-	neptune_surface_describe_copy(surface, &desc);
-	suits = own->kind == NEPTUNE_RESOURCE_2D && !cursor &&
-		!neptune_resource_error(&surface->bo->res) &&
-		own->texture.format == desc.texture.format &&
-		own->texture.width == desc.texture.width &&
-		own->texture.height >= desc.texture.height;
+	if (own->ndev->host.takes_aliases && (cursor || !fits)) {
+		surface->show = NEPTUNE_SHOW_COPY;
+		surface->res = &surface->alias;
+		surface->cursor_res = cursor ? &surface->alias : NULL;
+		neptune_surface_describe_copy(surface, &desc);
 
-	surface->show = NEPTUNE_SHOW_COPY;
-	surface->res = suits ? &surface->bo->res : &surface->alias;
-	surface->cursor_res = cursor ? &surface->alias : NULL;
+		return neptune_surface_make_alias(surface, &desc);
+	}
 
-	return suits ? 0 : neptune_surface_make_alias(surface, &desc);
+	surface->show = fits ? NEPTUNE_SHOW_COPY : NEPTUNE_SHOW_SHADOW;
+	surface->res = fits ? own : NULL;
+
+	/* Hosts find the alpha in an XRGB cursor, since the in-tree driver has no other. */
+	if (cursor && (own->desc.kind == NEPTUNE_RESOURCE_BLOB ||
+		       (fits && own->desc.texture.height == NEPTUNE_CURSOR_SIZE)))
+		surface->cursor_res = own;
+
+	return 0;
 }
 
 /* The renderer owns the texture's layout. The guest pages may be a mere token. */
@@ -166,7 +184,8 @@ static int neptune_surface_show_texture(struct neptune_surface *surface)
 		return 0;
 
 	surface->cursor_res = surface->res;
-	if (layout->offsets[0] || (texture->flags & VIRTIO_GPU_RESOURCE_FLAG_Y_0_TOP) ||
+	if (!ndev->host.reads_back || !ndev->host.takes_aliases ||
+	    layout->offsets[0] || (texture->flags & VIRTIO_GPU_RESOURCE_FLAG_Y_0_TOP) ||
 	    !neptune_surface_suits_cursor(surface) || READ_ONCE(surface->res->backing_error) ||
 	    neptune_bo_gem(surface->bo)->size < layout->pitches[0] * layout->height)
 		return 0;

@@ -63,6 +63,12 @@ u32 neptune_format_to_virtio(u32 format);
 bool neptune_format_is_small(u32 format);
 bool neptune_format_is_doubtful(const struct neptune_formats *formats, u32 format, u64 modifier);
 
+/* For a primary plane, which some hosts would otherwise blend with their own desktop. */
+static inline u32 neptune_format_to_opaque_virtio(u32 format)
+{
+	return neptune_format_to_virtio(neptune_format_opaque(format));
+}
+
 static inline bool neptune_modifier_is_among(u64 modifier, const u64 *modifiers, unsigned int count)
 {
 	while (count--)
