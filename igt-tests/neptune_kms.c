@@ -284,6 +284,36 @@ static void test_off(void)
 	wait_until(!head_get(head, "enabled"));
 }
 
+static int count_blankings(void)
+{
+	struct host_log log = host_log_read();
+	int count = 0;
+
+	for (int i = 0; i < log.count; i++)
+		count += log.commands[i].type == VIRTIO_GPU_CMD_SET_SCANOUT &&
+			 !log.commands[i].resource;
+	return count;
+}
+
+static void test_change_mode(bool blanks)
+{
+	struct head *head = head_open();
+	struct fb fb = fb_create(head->kms, IMAGE_DUMB, 1);
+	int before;
+
+	head_show(head, &fb);
+	before = count_blankings();
+	head_set_mode(head, WIDTH / 2, HEIGHT / 2, DEFAULT_HZ);
+	head_set_fb(head, &fb, 0, 0);
+	kms_commit(head->kms);
+	wait_until(head_shows(head, 1));
+
+	image_paint(&fb.image, 2);
+	head_show(head, &fb);
+	assert_shows(head, 2);
+	igt_assert_eq(count_blankings() > before, blanks);
+}
+
 static void test_no_scaling(void)
 {
 	struct head *head = head_open();
@@ -421,6 +451,16 @@ int igt_main()
 	igt_describe("The scanout follows DPMS, and ends with its framebuffer.");
 	neptune_subtest("off")
 		test_off();
+
+	igt_describe("The scanout stays on through a change of mode.");
+	neptune_subtest("change-mode")
+		test_change_mode(false);
+
+	igt_describe("An unknown host has it switched off on the way, as with the in-tree driver.");
+	neptune_subtest("change-mode-on-unknown-host") {
+		rebind_with("extension=off identity=unknown");
+		test_change_mode(true);
+	}
 
 	igt_describe("A test commit refuses to scale or move the primary plane.");
 	neptune_subtest("no-scaling")

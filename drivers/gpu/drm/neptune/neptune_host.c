@@ -66,6 +66,7 @@ static const struct neptune_trait_rule neptune_trait_rules[] = {
 	TRAIT(shows_bgr_textures, .qemu = true),
 	TRAIT(takes_aliases,	 .qemu = true, .extension = true),
 	TRAIT(fenced_flushes,	 .qemu = true, .extension = true),
+	TRAIT(resizes_scanout,	 .qemu = true, .extension = true),
 };
 
 static_assert(ARRAY_SIZE(neptune_trait_rules) ==

@@ -72,6 +72,8 @@ struct neptune_traits {
 	enum drm_neptune_source takes_aliases;
 	/** @fenced_flushes: The flush of a blob may have a fence although it has 3D. */
 	enum drm_neptune_source fenced_flushes;
+	/** @resizes_scanout: A scanout can change its size without being switched off. */
+	enum drm_neptune_source resizes_scanout;
 };
 
 #endif

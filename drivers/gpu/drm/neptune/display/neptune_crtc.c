@@ -168,16 +168,24 @@ static void neptune_crtc_atomic_enable(struct drm_crtc *crtc, struct neptune_com
 	drm_crtc_vblank_on_config(crtc, &config);
 }
 
-static void neptune_crtc_atomic_disable(struct drm_crtc *crtc, struct neptune_commit *commit)
+static void neptune_crtc_blank(struct neptune_crtc *ncrtc)
 {
-	struct neptune_crtc *ncrtc = to_neptune_crtc(crtc);
-	struct drm_pending_vblank_event *e, *next;
-
 	neptune_scanout_begin(&ncrtc->scanout);
 	neptune_scanout_post(&ncrtc->scanout, NULL, NULL, NULL);
 	neptune_scanout_post_overlay(&ncrtc->scanout, NULL, NULL, NULL, NULL);
 	neptune_scanout_commit(&ncrtc->scanout, true);
 	neptune_cursor_post(&ncrtc->cursor, NULL, &(struct neptune_pointer) {}, false);
+}
+
+static void neptune_crtc_atomic_disable(struct drm_crtc *crtc, struct neptune_commit *commit)
+{
+	struct neptune_crtc *ncrtc = to_neptune_crtc(crtc);
+	struct drm_pending_vblank_event *e, *next;
+
+	/* In a change of mode, the planes bring the new size, and the window need not go blank. */
+	if (!drm_atomic_get_new_crtc_state(commit, crtc)->active ||
+	    !to_neptune(crtc->dev)->host.resizes_scanout)
+		neptune_crtc_blank(ncrtc);
 
 	scoped_guard(spinlock_irq, &crtc->dev->event_lock)
 		list_for_each_entry_safe(e, next, &ncrtc->events, base.link)

@@ -145,13 +145,15 @@ bool neptune_plane_damage(struct drm_plane *plane, struct neptune_commit *commit
 {
 	struct drm_plane_state *old = drm_atomic_get_old_plane_state(commit, plane);
 	struct drm_plane_state *new = drm_atomic_get_new_plane_state(commit, plane);
+	struct drm_crtc_state *crtc_state = drm_atomic_get_new_crtc_state(commit, new->crtc);
 	struct neptune_shadow *shadow = to_neptune_plane_state(new)->shadow;
 	struct drm_rect clip, src = neptune_plane_source(new);
 	struct drm_atomic_helper_damage_iter iter;
 
 	if (!old->fb || old->fb->format != new->fb->format ||
+	    drm_atomic_crtc_needs_modeset(crtc_state) ||
 	    to_neptune_plane_state(old)->shadow != shadow ||
-	    (shadow && drm_atomic_get_new_crtc_state(commit, new->crtc)->color_mgmt_changed))
+	    (shadow && crtc_state->color_mgmt_changed))
 		return false;
 
 	damage->count = 0;
