@@ -68,6 +68,19 @@ static int neptune_plane_check_surface(const struct drm_plane_state *state)
 	return 0;
 }
 
+/* What the host has refused since the framebuffer was made would leave the old picture. */
+static int neptune_plane_check_refusals(const struct drm_plane_state *state)
+{
+	struct neptune_surface *surface = neptune_fb_surface(state->fb);
+	struct neptune_resource *res =
+		neptune_plane_is_cursor(state->plane) ? surface->cursor_res : surface->res;
+
+	if (res && neptune_resource_error(res))
+		return neptune_refuse(state->plane->dev, EINVAL, "the host has refused the buffer\n");
+
+	return 0;
+}
+
 static int neptune_plane_atomic_check(struct drm_plane *plane, struct neptune_commit *commit)
 {
 	struct drm_plane_state *state = drm_atomic_get_new_plane_state(commit, plane);
@@ -91,8 +104,15 @@ static int neptune_plane_atomic_check(struct drm_plane *plane, struct neptune_co
 							  neptune_plane_is_cursor(plane), true);
 	if (!ret && plane->type == DRM_PLANE_TYPE_PRIMARY)
 		ret = neptune_primary_check_conversion(state, crtc_state);
+	if (ret || !state->fb)
+		return ret;
 
-	return ret || !state->fb ? ret : neptune_plane_check_surface(state);
+	/* Neither switching a display off nor a resume has anything to fall back to. */
+	ret = neptune_plane_check_surface(state);
+	if (ret || !crtc_state->active || commit->duplicated)
+		return ret;
+
+	return neptune_plane_check_refusals(state);
 }
 
 static int neptune_plane_prepare_fb(struct drm_plane *plane, struct drm_plane_state *state)

@@ -40,7 +40,7 @@ bool neptune_gamma_is_identity(const struct drm_property_blob *blob)
 	return true;
 }
 
-/* Runs under modeset locks, which others wait for unkillably: it must not wait for the host. */
+/* Runs under modeset locks, which others wait for unkillably: it must not wait for room. */
 static struct neptune_surface *neptune_shadow_create_surface(struct neptune_device *ndev,
 							     u32 width, u32 height)
 {
@@ -65,7 +65,7 @@ static struct neptune_surface *neptune_shadow_create_surface(struct neptune_devi
 	return neptune_surface_create_copy(bo, &layout);
 }
 
-/* The create goes to the host with the commit's own kick. Returns the shadow or an ERR_PTR. */
+/* Returns the shadow or an ERR_PTR, which fails the commit. */
 struct neptune_shadow *neptune_shadow_create(struct neptune_device *ndev, u32 width, u32 height)
 {
 	struct neptune_shadow *shadow __free(kfree) = kzalloc(sizeof(*shadow), GFP_KERNEL_ACCOUNT);

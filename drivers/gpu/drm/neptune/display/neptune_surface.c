@@ -13,6 +13,7 @@
 #include "transport/neptune_queue.h"
 
 #define BYTES_PER_PIXEL		4
+#define VERDICT_TIMEOUT		(2 * HZ)
 
 #define neptune_surface_refuse(surface, why) \
 	neptune_refuse(&(surface)->bo->res.ndev->drm, EINVAL, why "\n")
@@ -66,32 +67,34 @@ static bool neptune_surface_suits_cursor(const struct neptune_surface *surface)
 	       surface->layout.pitches[0] == surface->layout.width * BYTES_PER_PIXEL;
 }
 
-/* The legacy cursor ioctls make such a framebuffer, of any size, under modeset locks. */
-static bool neptune_layout_may_be_legacy_cursor(const struct drm_neptune_layout *layout)
-{
-	return layout->format == DRM_FORMAT_ARGB8888 && layout->modifier == DRM_FORMAT_MOD_LINEAR &&
-	       layout->pitches[0] == layout->width * BYTES_PER_PIXEL && !layout->offsets[0];
-}
-
 static int neptune_surface_make_alias(struct neptune_surface *surface,
 				      const struct neptune_resource_desc *desc)
 {
 	struct neptune_resource *alias = &surface->alias;
-	int ret;
 
 	alias->backing = surface->bo->res.backing;
 	alias->backing_is_dma = surface->bo->res.backing_is_dma;
 
-	ret = neptune_resource_create(alias, desc, NULL, 0);
-	if (ret)
-		return ret;
+	return neptune_resource_create(alias, desc, NULL, 0);
+}
 
-	/* A refusal must come now, while a compositor can still fall back. */
-	if (!neptune_layout_may_be_legacy_cursor(&surface->layout))
-		return neptune_resource_wait(alias);
+/*
+ * Has the host created @res? A refusal should come now, while a compositor can still
+ * fall back. But modeset locks may be held, which others wait for unkillably, so the wait
+ * is bounded, and a cursor has none. What is refused later fails the commits after it.
+ */
+static int neptune_surface_await(struct neptune_surface *surface, struct neptune_resource *res)
+{
+	if (!completion_done(&res->created))
+		neptune_queue_expedite(res->ndev->control);
 
-	/* Others wait for those locks unkillably, so they are not held while the host stalls. */
-	neptune_queue_kick(alias->ndev->control);
+	if (!neptune_surface_suits_cursor(surface) &&
+	    wait_for_completion_killable_timeout(&res->created, VERDICT_TIMEOUT) < 0)
+		return -ERESTARTSYS;
+
+	if (neptune_resource_error(res))
+		return neptune_refuse(&res->ndev->drm, -neptune_errno(neptune_resource_error(res)),
+				      "the host does not have resource %u\n", res->id);
 
 	return 0;
 }
@@ -325,6 +328,20 @@ static struct neptune_surface *neptune_surface_alloc(struct neptune_bo *bo,
 	return surface;
 }
 
+static struct neptune_surface *neptune_surface_finish(struct neptune_surface *surface, int error)
+{
+	struct neptune_resource *res = surface->cursor_res ?: surface->res;
+
+	if (!error && res)
+		error = neptune_surface_await(surface, res);
+	if (!error)
+		return surface;
+
+	neptune_surface_put(surface);
+
+	return ERR_PTR(error);
+}
+
 /* For a buffer of the driver's own, whose 2D resource was made for @layout. */
 struct neptune_surface *neptune_surface_create_copy(struct neptune_bo *bo,
 						    const struct drm_neptune_layout *layout)
@@ -337,7 +354,7 @@ struct neptune_surface *neptune_surface_create_copy(struct neptune_bo *bo,
 	surface->show = NEPTUNE_SHOW_COPY;
 	surface->res = &bo->res;
 
-	return surface;
+	return neptune_surface_finish(surface, 0);
 }
 
 /**
@@ -353,16 +370,9 @@ struct neptune_surface *neptune_surface_create(struct neptune_bo *bo,
 					       bool explicit)
 {
 	struct neptune_surface *surface = neptune_surface_alloc(bo, layout);
-	int ret;
 
 	if (!surface)
 		return ERR_PTR(-ENOMEM);
 
-	ret = neptune_surface_choose(surface, explicit);
-	if (ret) {
-		neptune_surface_put(surface);
-		return ERR_PTR(ret);
-	}
-
-	return surface;
+	return neptune_surface_finish(surface, neptune_surface_choose(surface, explicit));
 }
