@@ -69,8 +69,100 @@ static void test_no_room_for_shadow(void)
 	assert_shows(head, 1);
 }
 
+static void test_refused_blob(void)
+{
+	struct head *head = head_open();
+	struct fb own = fb_create(head->kms, IMAGE_DUMB, 1);
+	struct fb client = fb_create(head->kms, IMAGE_HOST_BLOB, 2), again;
+
+	head_show(head, &own);
+	host_do("refuse set_scanout_blob all");
+	head_flip(head, &client);
+	igt_assert_eq(test_commit(head, &client), -EINVAL);
+
+	/* mutter makes a framebuffer for each frame. */
+	again = fb_add(head->kms, client.image);
+	igt_assert_eq(test_commit(head, &again), -EINVAL);
+
+	kms_set(head->kms, head->crtc, "ACTIVE", 0);
+	kms_commit(head->kms);
+	image_paint(&own.image, 3);
+	head_show(head, &own);
+	assert_shows(head, 3);
+}
+
+static void test_blob_refused_once(void)
+{
+	struct head *head = head_open();
+	struct fb fbs[] = {
+		fb_create(head->kms, IMAGE_HOST_BLOB, 0), fb_create(head->kms, IMAGE_HOST_BLOB, 1),
+	};
+
+	head_show(head, &fbs[0]);
+	head_flip(head, &fbs[1]);
+	host_do("refuse set_scanout_blob 1");
+	head_flip(head, &fbs[0]);
+	head_flip(head, &fbs[0]);
+	assert_shows(head, 0);
+}
+
+/* The host's blob fails the test commit, and one in guest pages is copied. */
+static void test_unshowable_blob(uint32_t offset)
+{
+	struct drm_neptune_layout layout = packed_layout(DRM_FORMAT_XRGB8888, WIDTH, HEIGHT);
+	struct head *head = head_open();
+	struct kms *kms = head->kms;
+	struct fb guest, host;
+
+	layout.offsets[0] = offset;
+	guest = fb_add(kms, image_of_kind(kms->render, IMAGE_GUEST_BLOB, layout));
+	host = fb_add(kms, image_of_kind(kms->render, IMAGE_HOST_BLOB, layout));
+	image_paint(&guest.image, 1);
+	head_show(head, &guest);
+	assert_shows(head, 1);
+	igt_assert_eq(test_commit(head, &host), -EINVAL);
+}
+
+static void test_no_linear(const char *settings)
+{
+	struct kms *kms;
+
+	rebind_with(settings);
+	kms = kms_open();
+	igt_assert_eq(kms_cap(kms, DRM_CAP_ADDFB2_MODIFIERS), 0);
+	igt_assert(!kms_has_property(kms, kms->heads[0].primary, "IN_FORMATS"));
+}
+
 int igt_main()
 {
+	igt_describe("A blob that the host has refused to show fails every later test commit.");
+	neptune_subtest("refused-blob")
+		test_refused_blob();
+
+	igt_describe("One that it has shown before gets another try.");
+	neptune_subtest("blob-refused-once")
+		test_blob_refused_once();
+
+	igt_describe("libkrun, which dies of showing a blob, is never asked to.");
+	neptune_subtest("blob-on-libkrun") {
+		host_assume("extension=off identity=libkrun blob_scanout=fatal");
+		test_unshowable_blob(0);
+	}
+
+	igt_describe("Stock QEMU, which drops a blob's offset, is given none.");
+	neptune_subtest("blob-offset-on-qemu") {
+		rebind_with("extension=off");
+		test_unshowable_blob(64);
+	}
+
+	igt_describe("An unknown host is offered no modifier, as with the in-tree driver.");
+	neptune_subtest("no-linear-on-unknown-host")
+		test_no_linear("extension=off identity=unknown");
+
+	igt_describe("Nor is a QEMU whose virgl names a renderer that is not Mesa's.");
+	neptune_subtest("no-linear-on-other-renderer")
+		test_no_linear("extension=off virgl=1");
+
 	igt_describe("ADDFB2 fails while the host has no room for the buffer, and then works.");
 	neptune_subtest("no-room")
 		test_no_room(DRM_FORMAT_XRGB8888);

@@ -255,6 +255,14 @@ static void test_linear_off(void)
 	fb_add(kms, image);
 }
 
+static void test_linear_on(void)
+{
+	unload();
+	host_do("set extension=off identity=unknown");
+	igt_assert_eq(igt_kmod_load("neptune", "scanout_linear=Y"), 0);
+	assert_only_linear(kms_open());
+}
+
 static void test_parameter_with_extension(void)
 {
 	struct pairs *pairs;
@@ -330,6 +338,10 @@ int igt_main()
 	igt_describe("scanout_linear=0 leaves a plain host without modifiers.");
 	neptune_subtest("linear-off")
 		test_linear_off();
+
+	igt_describe("scanout_linear=Y offers LINEAR on an unknown host too.");
+	neptune_subtest("linear-on")
+		test_linear_on();
 
 	igt_describe("A host's own list overrides scanout_modifiers=.");
 	neptune_subtest("parameter-with-extension")

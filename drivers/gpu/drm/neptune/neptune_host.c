@@ -16,6 +16,12 @@
 
 /* The maker, RHT, and the product. libkrun has the same maker. */
 #define QEMU_EDID_ID	"\x49\x14\x34\x12"
+/* The name that libkrun gives its monitor, and where in the EDID. */
+#define LIBKRUN_EDID_NAME	"krun-display"
+#define LIBKRUN_EDID_NAME_AT	offsetof(struct edid, detailed_timings[1].data.other_data.data.str)
+/* Where virgl's second capset has the host's GL_RENDERER. */
+#define VIRGL_RENDERER_AT	696
+#define VIRGL_RENDERER_SIZE	64
 
 /**
  * struct neptune_trait_rule - What gives a host a trait
@@ -67,6 +73,8 @@ static const struct neptune_trait_rule neptune_trait_rules[] = {
 	TRAIT(takes_aliases,	 .qemu = true, .extension = true),
 	TRAIT(fenced_flushes,	 .qemu = true, .extension = true),
 	TRAIT(resizes_scanout,	 .qemu = true, .extension = true),
+	TRAIT(shows_linear_blobs),
+	TRAIT(dies_of_blob_scanout),
 };
 
 static_assert(ARRAY_SIZE(neptune_trait_rules) ==
@@ -106,8 +114,8 @@ static bool neptune_host_has_qemu_pci_id(struct device *parent)
 	       pdev->subsystem_device == PCI_SUBDEVICE_ID_QEMU;
 }
 
-/* Returns 1 if so, 0 if not, or a negative errno. */
-static int neptune_host_is_qemu(struct neptune_device *ndev)
+/* Returns 1 for QEMU, 0 for any other host, or a negative errno. */
+static int neptune_host_recognise(struct neptune_device *ndev)
 {
 	struct virtio_gpu_resp_edid *reply;
 	int ret;
@@ -127,9 +135,39 @@ static int neptune_host_is_qemu(struct neptune_device *ndev)
 	ret = neptune_queue_run_rpc(ndev->control, rpc, NEPTUNE_PROBE_TIMEOUT);
 	if (ret == -ETIMEDOUT || ret == -ERESTARTSYS)
 		return ret;
+	if (ret)
+		return 0;
 
-	return !ret && !memcmp(&reply->edid[offsetof(struct edid, mfg_id)], QEMU_EDID_ID,
-			       strlen(QEMU_EDID_ID));
+	if (!memcmp(&reply->edid[LIBKRUN_EDID_NAME_AT], LIBKRUN_EDID_NAME,
+		    strlen(LIBKRUN_EDID_NAME)))
+		ndev->host.dies_of_blob_scanout = DRM_NEPTUNE_SOURCE_RECOGNISED;
+
+	return !memcmp(&reply->edid[offsetof(struct edid, mfg_id)], QEMU_EDID_ID,
+		       strlen(QEMU_EDID_ID));
+}
+
+/*
+ * QEMU's display uses the same GL driver as virgl, and binds a blob as an ordinary
+ * texture. Mesa's drivers take LINEAR for that. Without virgl there is no sign against it.
+ */
+static bool neptune_qemu_shows_linear(struct neptune_device *ndev)
+{
+	const struct drm_neptune_capset *virgl = neptune_capset_find(ndev, VIRTIO_GPU_CAPSET_VIRGL2);
+	char renderer[VIRGL_RENDERER_SIZE + 1] = {};
+	struct neptune_rpc *rpc;
+
+	if (!virgl || virgl->max_size < VIRGL_RENDERER_AT + VIRGL_RENDERER_SIZE)
+		return !ndev->host.has_virgl;
+
+	rpc = neptune_capset_read(ndev, virgl, 0, NEPTUNE_PROBE_TIMEOUT);
+	if (IS_ERR(rpc))
+		return false;
+
+	memcpy(renderer, neptune_capset_data(rpc) + VIRGL_RENDERER_AT, VIRGL_RENDERER_SIZE);
+	neptune_rpc_put(rpc);
+
+	/* Intel's, AMD's, and llvmpipe, whose name virglrenderer puts in capitals. */
+	return strstr(renderer, "Mesa") || strstr(renderer, "radeonsi") || strstr(renderer, "LLVM");
 }
 
 /* The traits that follow from the capsets, and from who the host is. Returns 0 or an errno. */
@@ -137,7 +175,7 @@ int neptune_host_identify(struct neptune_device *ndev)
 {
 	const struct neptune_formats *formats = ndev->formats;
 	const struct neptune_trait_rule *rule;
-	int qemu = neptune_host_is_qemu(ndev);
+	int qemu = neptune_host_recognise(ndev);
 
 	if (qemu < 0)
 		return qemu;
@@ -154,6 +192,9 @@ int neptune_host_identify(struct neptune_device *ndev)
 	if (neptune_capset_find(ndev, VIRTIO_GPU_CAPSET_VIRGL) ||
 	    neptune_capset_find(ndev, VIRTIO_GPU_CAPSET_VIRGL2))
 		ndev->host.has_virgl = DRM_NEPTUNE_SOURCE_ANNOUNCED;
+
+	if (qemu && !formats->version && neptune_qemu_shows_linear(ndev))
+		ndev->host.shows_linear_blobs = DRM_NEPTUNE_SOURCE_RECOGNISED;
 
 	return 0;
 }

@@ -44,7 +44,7 @@ static int neptune_query_device(struct neptune_device *ndev, struct drm_neptune_
 		device.features |= DRM_NEPTUNE_FEATURE_CROSS_DEVICE;
 	if (ndev->host.has_edid)
 		device.features |= DRM_NEPTUNE_FEATURE_EDID;
-	if (formats->explicit)
+	if (neptune_formats_are_explicit(ndev))
 		device.features |= DRM_NEPTUNE_FEATURE_MODIFIERS;
 	if (ndev->host.has_crc)
 		device.features |= DRM_NEPTUNE_FEATURE_CRC;
@@ -109,7 +109,7 @@ int neptune_ioctl_dev_query(struct drm_device *drm, void *data, struct drm_file 
 		neptune_window_usage(ndev, &window);
 		return neptune_query_answer(args, &window, sizeof(window));
 	case DRM_NEPTUNE_QUERY_FORMATS:
-		if (!formats->explicit)
+		if (!neptune_formats_are_explicit(ndev))
 			return neptune_query_answer(args, formats->pairs, 0);
 		return neptune_query_answer(args, formats->pairs,
 					    formats->count * sizeof(*formats->pairs));

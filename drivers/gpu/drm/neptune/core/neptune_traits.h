@@ -74,6 +74,13 @@ struct neptune_traits {
 	enum drm_neptune_source fenced_flushes;
 	/** @resizes_scanout: A scanout can change its size without being switched off. */
 	enum drm_neptune_source resizes_scanout;
+	/**
+	 * @shows_linear_blobs: Without the extension, it shows a LINEAR blob. QEMU on
+	 * NVIDIA's EGL cannot, and shows black without an error.
+	 */
+	enum drm_neptune_source shows_linear_blobs;
+	/** @dies_of_blob_scanout: It is libkrun, which SET_SCANOUT_BLOB ends. */
+	enum drm_neptune_source dies_of_blob_scanout;
 };
 
 #endif

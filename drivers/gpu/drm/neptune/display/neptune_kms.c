@@ -272,7 +272,7 @@ static void neptune_kms_configure(struct neptune_device *ndev)
 	config->cursor_height = neptune_cursor_max_size(ndev);
 	config->preferred_depth = 24;
 	config->async_page_flip = true;
-	config->fb_modifiers_not_supported = !ndev->formats->explicit;
+	config->fb_modifiers_not_supported = !neptune_formats_are_explicit(ndev);
 	ndev->drm.max_vblank_count = U32_MAX;
 }
 

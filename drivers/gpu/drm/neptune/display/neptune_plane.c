@@ -75,7 +75,7 @@ static int neptune_plane_check_refusals(const struct drm_plane_state *state)
 	struct neptune_resource *res =
 		neptune_plane_is_cursor(state->plane) ? surface->cursor_res : surface->res;
 
-	if (res && neptune_resource_error(res))
+	if (res && (neptune_resource_error(res) || READ_ONCE(res->scanout_credit) < 0))
 		return neptune_refuse(state->plane->dev, EINVAL, "the host has refused the buffer\n");
 
 	return 0;
@@ -245,7 +245,8 @@ static const struct drm_plane_funcs neptune_explicit_funcs = {
 
 static const struct drm_plane_funcs *neptune_plane_funcs(struct neptune_device *ndev)
 {
-	return ndev->formats->explicit ? &neptune_explicit_funcs : &neptune_implicit_funcs;
+	return neptune_formats_are_explicit(ndev) ? &neptune_explicit_funcs :
+						    &neptune_implicit_funcs;
 }
 
 static struct drm_plane *neptune_plane_finish(struct drm_plane *plane,
@@ -301,7 +302,7 @@ struct drm_plane *neptune_primary_plane_create(struct neptune_device *ndev, unsi
 
 	plane = drmm_universal_plane_alloc(&ndev->drm, struct drm_plane, dev, BIT(index),
 					   neptune_plane_funcs(ndev), fourccs, count,
-					   ndev->formats->explicit ? modifiers : NULL,
+					   neptune_formats_are_explicit(ndev) ? modifiers : NULL,
 					   DRM_PLANE_TYPE_PRIMARY, NULL);
 
 	return neptune_plane_finish(plane, &neptune_primary_helper_funcs, NEPTUNE_ZPOS_PRIMARY);

@@ -205,6 +205,23 @@ static bool neptune_scanout_end_request(struct neptune_scanout *scanout)
 	return true;
 }
 
+static bool neptune_scanout_is_set(const struct neptune_scanout_request *sreq)
+{
+	return sreq == &sreq->scanout->primary.set || sreq == &sreq->scanout->overlay.set;
+}
+
+/*
+ * A compositor shows a client's blob only if a test commit passes, so the next one must fail.
+ * Buffers in guest pages are its own or the console's: they have no fallback, and are tried again.
+ */
+static void neptune_scanout_judge(struct neptune_surface *surface, bool shown)
+{
+	struct neptune_resource *res = surface ? surface->res : NULL;
+
+	if (res && neptune_resource_is_host_object(res))
+		WRITE_ONCE(res->scanout_credit, shown ? 1 : max(res->scanout_credit - 1, -1));
+}
+
 /* The flip still completes, or no next frame would come. That one is then sent whole. */
 static void neptune_scanout_failed(struct neptune_scanout_request *sreq)
 {
@@ -217,10 +234,12 @@ static void neptune_scanout_failed(struct neptune_scanout_request *sreq)
 
 	neptune_layer_invalidate(layer);
 
+	if (!neptune_scanout_is_set(sreq) || !sreq->req.refused || scanout->paused)
+		return;
+
+	neptune_scanout_judge(layer->bound, false);
 	/* The host goes on showing the old surface, so its memory must stay. */
-	if ((sreq == &scanout->primary.set || sreq == &scanout->overlay.set) &&
-	    sreq->req.refused && !scanout->paused)
-		swap(layer->bound, layer->replaced);
+	swap(layer->bound, layer->replaced);
 }
 
 static void neptune_scanout_report(struct neptune_scanout *scanout)
@@ -241,6 +260,8 @@ static void neptune_scanout_answered(struct neptune_request *req)
 			neptune_scanout_failed(sreq);
 		else if (sreq == &scanout->present)
 			neptune_scanout_report(scanout);
+		else if (neptune_scanout_is_set(sreq))
+			neptune_scanout_judge(sreq->layer->bound, true);
 
 		if (req == &scanout->fenced_flush.req) {
 			scanout->fence_busy = false;

@@ -223,6 +223,16 @@ static int neptune_surface_show_blob(struct neptune_surface *surface, enum neptu
 	return neptune_surface_make_alias(surface, &desc);
 }
 
+/* Would SET_SCANOUT_BLOB go wrong without the host saying so? */
+static bool neptune_surface_fails_as_blob(const struct neptune_surface *surface)
+{
+	const struct neptune_traits *host = &surface->bo->res.ndev->host;
+
+	/* Stock QEMU hands the dma-buf to its display without the offset. */
+	return host->dies_of_blob_scanout ||
+	       (surface->layout.offsets[0] && host->is_qemu && !host->has_extension);
+}
+
 static bool neptune_surface_needs_copy(struct neptune_surface *surface)
 {
 	const struct drm_neptune_layout *layout = &surface->layout;
@@ -232,7 +242,7 @@ static bool neptune_surface_needs_copy(struct neptune_surface *surface)
 	    !neptune_format_to_virtio(layout->format))
 		return false;
 	if (res->desc.kind != NEPTUNE_RESOURCE_BLOB || neptune_resource_error(res) ||
-	    neptune_surface_suits_cursor(surface))
+	    neptune_surface_suits_cursor(surface) || neptune_surface_fails_as_blob(surface))
 		return true;
 
 	/* A plain host that renders can show only blobs of its own. */
@@ -305,8 +315,9 @@ static int neptune_surface_choose(struct neptune_surface *surface, bool explicit
 		return neptune_surface_refuse(surface, "this host shows only its own tiled blobs");
 
 	/* The guest cannot convert this one, so the planes refuse it. */
-	if (neptune_format_is_doubtful(ndev->formats, layout->format, layout->modifier) &&
-	    !ndev->formats->vouched)
+	if (neptune_surface_fails_as_blob(surface) ||
+	    (neptune_format_is_doubtful(ndev->formats, layout->format, layout->modifier) &&
+	     !ndev->formats->vouched))
 		return 0;
 
 	return neptune_surface_show_blob(surface, NEPTUNE_SHOW_BLOB);

@@ -69,10 +69,10 @@ module_param_named(scanout_modifiers, neptune_scanout_modifiers, charp, 0444);
 MODULE_PARM_DESC(scanout_modifiers,
 		 "Comma-separated hexadecimal modifiers that a host without the extension shows correctly");
 
-static bool neptune_scanout_linear = true;
-module_param_named(scanout_linear, neptune_scanout_linear, bool, 0444);
+static int neptune_scanout_linear = -1;
+module_param_named(scanout_linear, neptune_scanout_linear, bint, 0444);
 MODULE_PARM_DESC(scanout_linear,
-		 "Offer the linear modifier on a host without the extension (default: true)");
+		 "Offer the linear modifier on a host without the extension (default: where the host is known to show it)");
 
 static struct neptune_named_modifiers neptune_named __ro_after_init;
 
@@ -133,6 +133,15 @@ bool neptune_format_is_doubtful(const struct neptune_formats *formats, u32 forma
 {
 	return neptune_format_opaque(format) == DRM_FORMAT_XBGR8888 &&
 	       !neptune_format_is_hosts(formats, neptune_format_find(formats, format, modifier));
+}
+
+/* Does KMS take modifiers? Given LINEAR, mutter and KWin scan out their clients' blobs. */
+bool neptune_formats_are_explicit(const struct neptune_device *ndev)
+{
+	if (ndev->host.has_extension || ndev->formats->vouched)
+		return true;
+
+	return neptune_scanout_linear < 0 ? ndev->host.shows_linear_blobs : neptune_scanout_linear;
 }
 
 /* Fills @fourccs, which has room for NEPTUNE_NUM_FOURCCS, and returns how many there are. */
@@ -285,7 +294,6 @@ struct neptune_formats *neptune_formats_from_capset(const void *capset, size_t s
 	formats->flags = le32_to_cpu(header.flags);
 	if (formats->version < 2 || !(formats->flags & VIRTIO_NEPTUNE_F_PRESENT))
 		formats->flags &= VIRTIO_NEPTUNE_F_CRC | VIRTIO_NEPTUNE_F_PROMPT_FENCES;
-	formats->explicit = true;
 	formats->num_from_host = formats->count;
 	neptune_formats_add_standard(formats, DRM_FORMAT_MOD_LINEAR);
 
@@ -303,7 +311,6 @@ struct neptune_formats *neptune_formats_from_names(const struct neptune_named_mo
 	if (!formats)
 		return ERR_PTR(-ENOMEM);
 
-	formats->explicit = named->count || neptune_scanout_linear;
 	formats->vouched = named->count;
 	for (i = 0; i < named->count; i++)
 		neptune_formats_add_standard(formats, named->modifiers[i]);

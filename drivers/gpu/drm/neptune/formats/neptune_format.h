@@ -28,7 +28,6 @@ struct neptune_named_modifiers {
  * @link: Among the lists of all devices.
  * @version: The version of the wire extension in use, or 0.
  * @flags: Those of the host's ``VIRTIO_NEPTUNE_F_*`` that can be used.
- * @explicit: KMS takes modifiers.
  * @vouched: The operator has said that the host shows all of @pairs.
  * @num_from_host: The first so many of @pairs are shown through the extension.
  * @count: Entries in @pairs.
@@ -38,7 +37,6 @@ struct neptune_formats {
 	struct list_head link;
 	u32 version;
 	u32 flags;
-	bool explicit;
 	bool vouched;
 	unsigned int num_from_host;
 	unsigned int count;
@@ -49,6 +47,7 @@ extern const u32 neptune_small_fourccs[NEPTUNE_NUM_SMALL_FOURCCS];
 
 int neptune_formats_module_init(void);
 int neptune_formats_init(struct neptune_device *ndev);
+bool neptune_formats_are_explicit(const struct neptune_device *ndev);
 int neptune_modifiers_parse(const char *text, struct neptune_named_modifiers *named,
 			    const char **bad);
 struct neptune_formats *neptune_formats_from_capset(const void *capset, size_t size);

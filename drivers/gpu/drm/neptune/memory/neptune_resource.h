@@ -55,6 +55,8 @@ struct neptune_resource_desc {
  *	still be drawn into and shown.
  * @kept: The host has kept a resource with this id across a reset.
  * @frame: Which frame of which plane the host's copy of a 2D resource holds, or 0.
+ * @scanout_credit: 1 once the host has shown this blob, and one less for each refusal
+ *	to since. Below 0, no plane takes it.
  * @creating: Requests of the first create that the host has not answered.
  * @created: Completed when there are none.
  * @users: One for the owner, and one for each request at the host.
@@ -74,6 +76,7 @@ struct neptune_resource {
 	int backing_error;
 	bool kept;
 	atomic64_t frame;
+	int scanout_credit;
 
 	atomic_t creating;
 	struct completion created;

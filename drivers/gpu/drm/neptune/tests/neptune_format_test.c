@@ -117,7 +117,6 @@ static void parses_capset(struct kunit *test)
 	}
 
 	KUNIT_ASSERT_NOT_ERR_OR_NULL(test, formats);
-	KUNIT_EXPECT_TRUE(test, formats->explicit);
 	KUNIT_EXPECT_TRUE(test, formats->version && formats->version <= VIRTIO_NEPTUNE_VERSION);
 	KUNIT_EXPECT_TRUE(test, formats->flags & VIRTIO_NEPTUNE_F_CRC);
 	KUNIT_EXPECT_EQ(test, formats->num_from_host, c->listed);
@@ -216,7 +215,7 @@ static void lists_named_modifiers(struct kunit *test)
 
 	formats = keep(test, neptune_formats_from_names(&two));
 	KUNIT_ASSERT_NOT_ERR_OR_NULL(test, formats);
-	KUNIT_EXPECT_TRUE(test, formats->explicit);
+	KUNIT_EXPECT_TRUE(test, formats->vouched);
 	KUNIT_EXPECT_EQ(test, formats->version, 0);
 	KUNIT_EXPECT_EQ(test, formats->num_from_host, 0);
 	KUNIT_ASSERT_EQ(test, formats->count, 3 * NUM_STANDARD);
