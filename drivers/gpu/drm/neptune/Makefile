@@ -32,9 +32,7 @@ neptune-y += \
 	display/neptune_fb.o \
 	display/neptune_kms.o \
 	display/neptune_layer.o \
-	display/neptune_overlay.o \
 	display/neptune_plane.o \
-	display/neptune_primary.o \
 	display/neptune_scanout.o \
 	display/neptune_shadow.o \
 	display/neptune_surface.o \

@@ -17,7 +17,6 @@
 #include "display/neptune_fb.h"
 #include "display/neptune_kms.h"
 #include "display/neptune_plane.h"
-#include "display/neptune_primary.h"
 #include "display/neptune_shadow.h"
 #include "display/neptune_surface.h"
 #include "formats/neptune_format.h"
