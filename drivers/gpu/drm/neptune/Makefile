@@ -31,7 +31,6 @@ neptune-y += \
 	display/neptune_damage.o \
 	display/neptune_fb.o \
 	display/neptune_kms.o \
-	display/neptune_layer.o \
 	display/neptune_plane.o \
 	display/neptune_scanout.o \
 	display/neptune_shadow.o \

@@ -4,13 +4,40 @@
 
 #include <linux/spinlock.h>
 
-#include "display/neptune_layer.h"
+#include "display/neptune_damage.h"
 #include "display/neptune_vblank.h"
 #include "transport/neptune_cmd.h"
 
 struct drm_color_lut;
 struct neptune_device;
 struct neptune_scanout;
+struct neptune_surface;
+
+/**
+ * struct neptune_layer - A plane's picture, and how far the host has followed it
+ * @surface: What should be shown, or NULL.
+ * @src: The part of @surface.
+ * @changed: The next update must send something.
+ * @damage: What has changed in the picture since the last update was sent.
+ * @unrelated: All of it has, and the host's copies of earlier ones are of no use.
+ * @history: The changes that the last updates brought.
+ * @rebind: @surface or @src has changed since the last update.
+ * @bound: What the host was last told to show.
+ * @replaced: What it showed before, until it has answered.
+ *
+ * The lock of its scanout guards all of it.
+ */
+struct neptune_layer {
+	struct neptune_surface *surface;
+	struct drm_rect src;
+	bool changed;
+	struct neptune_damage damage;
+	bool unrelated;
+	struct neptune_damage_history history;
+	bool rebind;
+	struct neptune_surface *bound;
+	struct neptune_surface *replaced;
+};
 
 /**
  * struct neptune_scanout_request - A request that knows what it is about
