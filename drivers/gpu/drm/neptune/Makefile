@@ -25,7 +25,6 @@ neptune-y += \
 
 neptune-y += \
 	display/neptune_connector.o \
-	display/neptune_crc.o \
 	display/neptune_crtc.o \
 	display/neptune_cursor.o \
 	display/neptune_damage.o \

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * CRTCs, and when a flip is complete.
+ * CRTCs, their checksums, and when a flip is complete.
  *
  * Its event releases the old buffer, so it is sent once the host has taken in the
  * new one and the first vblank after the commit has passed, whichever is later.
@@ -9,6 +9,7 @@
  */
 
 #include <drm/drm_atomic_helper.h>
+#include <drm/drm_debugfs_crc.h>
 #include <drm/drm_managed.h>
 #include <drm/drm_modeset_helper_vtables.h>
 #include <drm/drm_vblank.h>
@@ -18,7 +19,8 @@
 #include "display/neptune_connector.h"
 #include "display/neptune_crtc.h"
 #include "display/neptune_shadow.h"
-#include "formats/neptune_format.h"
+#include "transport/neptune_cmd.h"
+#include "transport/neptune_queue.h"
 
 /* What the timer can run at, whatever the mode says. */
 #define MIN_PERIOD_NS		NSEC_PER_MSEC
@@ -27,6 +29,8 @@
 #define MODE_MIN_SIDE		16
 /* 8192x8192 at 240 Hz, with room for blanking. */
 #define MODE_MAX_CLOCK_KHZ	20000000
+/* Frames that one late answer may stand for. */
+#define CRC_MAX_CATCH_UP	32
 
 /* A host sees only the size of a mode, so any timing will do. */
 enum drm_mode_status neptune_mode_valid(struct drm_device *drm,
@@ -42,6 +46,82 @@ enum drm_mode_status neptune_mode_valid(struct drm_device *drm,
 		return MODE_CLOCK_HIGH;
 
 	return MODE_OK;
+}
+
+static void neptune_crc_answered(struct neptune_request *req)
+{
+	struct neptune_crc *crc = container_of(req, struct neptune_crc, req);
+	u32 value = le32_to_cpu(req->short_reply.crc.crc);
+
+	guard(spinlock)(&crc->lock);
+
+	crc->busy = false;
+	if (req->status || crc->stale)
+		return;
+
+	if (crc->asked - crc->reported > CRC_MAX_CATCH_UP)
+		crc->reported = crc->asked - CRC_MAX_CATCH_UP;
+	while (crc->reported != crc->asked)
+		drm_crtc_add_crc_entry(crc->crtc, true, ++crc->reported, &value);
+}
+
+static void neptune_crc_vblank(struct neptune_crc *crc)
+{
+	struct neptune_queue *q = to_neptune(crc->crtc->dev)->control;
+	u64 frame = drm_crtc_vblank_count(crc->crtc);
+
+	scoped_guard(spinlock_irqsave, &crc->lock) {
+		if (!crc->enabled || crc->busy || frame <= crc->reported)
+			return;
+
+		crc->busy = true;
+		crc->stale = false;
+		crc->asked = frame;
+		neptune_cmd_get_crc(&crc->req, drm_crtc_index(crc->crtc));
+		neptune_queue_add(q, &crc->req);
+	}
+
+	neptune_queue_kick(q);
+}
+
+/* The DRM core calls this once at a time, and may switch off what is off. */
+static int neptune_crc_enable(struct neptune_crc *crc, bool enable)
+{
+	u64 frame = 0;
+	int ret;
+
+	if (enable == crc->enabled)
+		return 0;
+
+	if (enable) {
+		ret = drm_crtc_vblank_get(crc->crtc);
+		if (ret)
+			return ret;
+		frame = drm_crtc_accurate_vblank_count(crc->crtc);
+	} else {
+		drm_crtc_vblank_put(crc->crtc);
+	}
+
+	guard(spinlock_irq)(&crc->lock);
+	crc->enabled = enable;
+	crc->stale = true;
+	crc->reported = frame;
+
+	return 0;
+}
+
+static int neptune_crc_verify_source(struct drm_crtc *crtc, const char *source, size_t *num_values)
+{
+	*num_values = 1;
+
+	return !source || !strcmp(source, "auto") ? 0 : -EINVAL;
+}
+
+static void neptune_crc_init(struct neptune_crc *crc, struct drm_crtc *crtc)
+{
+	crc->crtc = crtc;
+	crc->req.done = neptune_crc_answered;
+	spin_lock_init(&crc->lock);
 }
 
 static void neptune_crtc_send_event(struct neptune_crtc *ncrtc, struct drm_pending_vblank_event *e)

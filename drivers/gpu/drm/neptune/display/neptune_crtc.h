@@ -4,10 +4,31 @@
 
 #include <drm/drm_crtc.h>
 
-#include "display/neptune_crc.h"
 #include "display/neptune_cursor.h"
 #include "display/neptune_scanout.h"
 #include "display/neptune_vblank.h"
+
+/**
+ * struct neptune_crc - Fetches the host's checksum of each frame of one CRTC
+ * @crtc: The CRTC.
+ * @lock: Guards the rest.
+ * @enabled: Userspace is reading checksums.
+ * @busy: @req is at the host.
+ * @stale: @req was sent for an earlier reader.
+ * @asked: The frame that @req is about.
+ * @reported: The last frame given to userspace.
+ * @req: The question.
+ */
+struct neptune_crc {
+	struct drm_crtc *crtc;
+	spinlock_t lock; /* guards the rest */
+	bool enabled;
+	bool busy;
+	bool stale;
+	u64 asked;
+	u64 reported;
+	struct neptune_request req;
+};
 
 /**
  * struct neptune_crtc - One of the host's scanouts
