@@ -61,6 +61,13 @@ kwin_set_mode()
 		kscreen-doctor "output.$OUTPUT.mode.$1@60"
 }
 
+# kscreen-doctor marks the current mode with a star, and the preferred one with "!".
+kwin_has_preferred_mode()
+{
+	QT_QPA_PLATFORM=wayland timeout "$PATIENCE" "${inside[@]}" kscreen-doctor --outputs |
+		sed 's/\x1b\[[0-9;]*m//g' | grep -oE '[0-9x@.]+\*!'
+}
+
 kwin_uses_virgl()
 {
 	busctl --user --timeout="$PATIENCE" call org.kde.KWin /KWin org.kde.KWin supportInformation |

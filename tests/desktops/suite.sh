@@ -12,6 +12,8 @@
 
 FIRST_MODE=640x480
 SECOND_MODE=800x600
+# The host does not list it: the kernel's command line adds it.
+FAST_MODE=720x540
 RELEASES=(stable testing)
 ROOTS=/run/desktops
 
@@ -27,7 +29,7 @@ boot()
 		disks+=" -device virtio-blk-pci,drive=$release,serial=$release"
 	done
 	run_in_guest --device "$1" --resolution $FIRST_MODE --qemu-args "$disks" --timeout 3000 \
-		"${@:2}"
+		--kernel-args video=$OUTPUT:$FAST_MODE@120 "${@:2}"
 }
 
 # mount_root RELEASE
@@ -114,6 +116,7 @@ run_desktop()
 	check "$title shows a client" shows_first_picture
 	[ "$desktop:$release" != kwin:testing ] ||
 		check "$title has made a udmabuf of the client's pool" has_made_udmabuf
+	[ "$desktop" != kwin ] || check "$title starts at the host's rate" kwin_has_preferred_mode
 	check "$title changes the mode" changes_mode
 }
 
@@ -160,7 +163,7 @@ sway_flips_at_120_hz()
 	local median rate
 
 	WLR_RENDERER=pixman start_sway "xwayland disable" "swaybg_command -" \
-		"for_window [title=.] floating enable" && sway_set_mode $FIRST_MODE@120Hz || return
+		"for_window [title=.] floating enable" && sway_set_mode $FAST_MODE || return
 	start frames stdbuf -oL weston-presentation-shm
 	pause 7
 	read -r median rate < <(await frames frame_times) || return
