@@ -17,7 +17,6 @@ neptune-y := \
 neptune-y += \
 	exec/neptune_attach.o \
 	exec/neptune_budget.o \
-	exec/neptune_busy_wait.o \
 	exec/neptune_context.o \
 	exec/neptune_job.o \
 	exec/neptune_sched.o \

@@ -35,10 +35,7 @@ struct neptune_sched_item {
  * @fence_context: Its timeline.
  * @last_seqno: The newest fence made. Guarded by &neptune_entity.submit_lock.
  * @last_unordered: The newest of them whose job is not host-ordered. Likewise guarded.
- * @streak: Fences in a row that were awaited at once. Likewise guarded.
- * @poll_lease: Submits until that is checked again. Likewise guarded.
  * @poller: Whether polling for its fences pays.
- * @last_awaited_at_once: The newest such fence. Written as it signals.
  * @last_queued: The newest fence accepted.
  * @last_sent: The newest fence given to the host.
  * @last_signalled: The newest fence signalled.
@@ -59,10 +56,7 @@ struct neptune_ring {
 	u64 fence_context;
 	u64 last_seqno;
 	u64 last_unordered;
-	unsigned int streak;
-	unsigned int poll_lease;
 	struct neptune_poller poller;
-	u64 last_awaited_at_once;
 
 	u64 last_queued;
 	u64 last_sent;

@@ -3,7 +3,6 @@
 
 #include <linux/dma-fence-unwrap.h>
 #include <linux/sched/signal.h>
-#include <linux/sched/task.h>
 #include <linux/sizes.h>
 #include <linux/slab.h>
 #include <linux/uaccess.h>
@@ -51,12 +50,7 @@ static bool neptune_fence_enable_signaling(struct dma_fence *fence)
 {
 	struct neptune_job *job = to_neptune_job(fence);
 
-	if (in_task() && READ_ONCE(job->submitter) == current) {
-		job->awaited = ktime_get();
-		/* Pairs with neptune_job_was_awaited_at_once(). */
-		smp_store_release(&job->waiter, get_task_struct(current));
-	}
-
+	neptune_wait_timing_note_waiter(&job->timing);
 	neptune_job_note_waiter(job);
 	neptune_queue_await(job->ndev->control, &job->req);
 
@@ -215,23 +209,8 @@ void neptune_job_make_fence(struct neptune_job *job)
 	job->followable = READ_ONCE(ring->last_signalled) >= ring->last_unordered;
 
 	neptune_cmd_fence(&job->req, ring->index);
-	job->req.awaited = job->event || job->req.polled;
-	job->req.lazy = job->req.polled;
-}
-
-/* Would the submitter have lost nothing by polling for this fence, which is about to signal? */
-static bool neptune_job_was_awaited_at_once(struct neptune_job *job)
-{
-	/* Pairs with neptune_fence_enable_signaling(). */
-	struct task_struct *waiter = smp_load_acquire(&job->waiter);
-	s64 duration;
-
-	if (!waiter || task_is_running(waiter))
-		return false;
-
-	duration = ktime_get() - job->submitted;
-
-	return duration <= neptune_poll_limit_ns() && job->awaited - job->submitted <= duration / 4;
+	job->req.awaited = job->event || job->polled;
+	job->req.lazy = job->polled;
 }
 
 /* Without the completion lock, two CPUs could signal a ring's fences out of order. */
@@ -244,13 +223,10 @@ void neptune_job_signal(struct neptune_job *job, int error)
 
 	if (error)
 		dma_fence_set_error(&job->fence, error);
-	else if (neptune_job_was_awaited_at_once(job))
-		WRITE_ONCE(job->ring->last_awaited_at_once, job->fence.seqno);
 
+	neptune_wait_timing_end(&job->timing, &job->ring->poller);
 	dma_fence_signal(&job->fence);
 	neptune_fence_detach(&job->fence);
-	if (job->waiter)
-		put_task_struct(job->waiter);
 
 	if (job->event) {
 		drm_send_event(&job->ndev->drm, job->event);

@@ -88,6 +88,7 @@ enum neptune_job_state {
  * @rules: Those of its front end.
  * @users: The submitter and the scheduler. The last one releases all but @fence.
  * @fenced: The job has a fence.
+ * @polled: Its submitter polls for the fence.
  * @fence_made: @fence is initialized.
  * @in_order: It follows all earlier items of its entity.
  * @followable: It is host-ordered, as are all unfinished jobs that its fence stands for.
@@ -104,10 +105,7 @@ enum neptune_job_state {
  * @deps: What it waits for.
  * @num_deps: Their number.
  * @max_deps: Room in @deps.
- * @submitter: The task that may be about to wait for @fence. Only ever compared.
- * @submitted: When its submit ended.
- * @waiter: That task, with a reference, once it has asked for @fence.
- * @awaited: When it did.
+ * @timing: Tells its ring whether polling would have paid.
  * @work: Does what takes too long for an interrupt.
  * @state: Where it is.
  * @unmet: How many of @deps still hold it back.
@@ -129,6 +127,7 @@ struct neptune_job {
 	const struct neptune_job_rules *rules;
 	refcount_t users;
 	bool fenced;
+	bool polled;
 	bool fence_made;
 	bool in_order;
 	bool followable;
@@ -146,10 +145,7 @@ struct neptune_job {
 	unsigned int num_deps;
 	unsigned int max_deps;
 
-	const void *submitter;
-	ktime_t submitted;
-	struct task_struct *waiter;
-	ktime_t awaited;
+	struct neptune_wait_timing timing;
 	struct work_struct work;
 
 	enum neptune_job_state state;

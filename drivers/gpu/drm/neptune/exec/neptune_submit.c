@@ -16,7 +16,6 @@
 
 #include "core/neptune_device.h"
 #include "core/neptune_limits.h"
-#include "exec/neptune_busy_wait.h"
 #include "exec/neptune_context.h"
 #include "exec/neptune_job.h"
 #include "exec/neptune_sched.h"
@@ -630,13 +629,17 @@ int neptune_submit_commit(struct neptune_submit *submit)
 	if (mutex_lock_interruptible(lock))
 		return -ERESTARTSYS;
 
-	if (last->fenced)
-		neptune_busy_wait_prepare(last);
+	last->polled = last->fenced && !last->event &&
+		       neptune_poller_take_turn(&last->ring->poller);
 	ret = __neptune_submit_commit(submit);
 	mutex_unlock(lock);
+	if (ret)
+		return ret;
 
-	if (!ret && last->fenced)
-		neptune_busy_wait(last);
+	if (last->polled)
+		neptune_poll(&last->ring->poller, last->ndev->control, &last->req);
+	else if (last->fenced)
+		neptune_wait_timing_start(&last->timing);
 
-	return ret;
+	return 0;
 }

@@ -111,15 +111,16 @@ static void host_that_starts_to_poll_gets_them_back(struct kunit *test)
 	KUNIT_EXPECT_GE(test, run(&policy, true, 1), WAITS * 3 / 4);
 }
 
-static unsigned int count_polls(struct neptune_poller *poller, bool answered)
+/* Polling would pay for all waits but one in @period. */
+static unsigned int count_polls(struct neptune_poller *poller, u32 period)
 {
 	unsigned int polls = 0;
 
-	for (u32 i = 0; i < WAITS; i++) {
-		if (neptune_poller_take_turn(poller)) {
-			neptune_poller_learn(poller, answered);
+	for (u32 i = 1; i <= WAITS; i++) {
+		if (neptune_poller_take_turn(poller))
 			polls++;
-		}
+		else
+			neptune_poller_learn(poller, i % period);
 	}
 
 	return polls;
@@ -129,9 +130,9 @@ static void polling_stops_where_it_does_not_pay(struct kunit *test)
 {
 	struct neptune_poller poller = {};
 
-	KUNIT_EXPECT_EQ(test, count_polls(&poller, true), WAITS);
-	KUNIT_EXPECT_LE(test, count_polls(&poller, false), WAITS / 200);
-	KUNIT_EXPECT_GE(test, count_polls(&poller, true), WAITS * 98 / 100);
+	KUNIT_EXPECT_EQ(test, count_polls(&poller, 2), 0);
+	KUNIT_EXPECT_GE(test, count_polls(&poller, U32_MAX), WAITS * 95 / 100);
+	KUNIT_EXPECT_LE(test, count_polls(&poller, 1), 31);
 }
 
 static struct kunit_case neptune_kick_policy_cases[] = {
