@@ -42,9 +42,7 @@ neptune-y += \
 	memory/neptune_prime.o \
 	memory/neptune_remap.o \
 	memory/neptune_resource.o \
-	memory/neptune_window.o \
-	memory/neptune_window_retire.o \
-	memory/neptune_window_space.o
+	memory/neptune_window.o
 
 neptune-y += \
 	formats/neptune_format.o \

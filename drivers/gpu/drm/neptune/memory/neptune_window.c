@@ -9,10 +9,14 @@
 
 #include <linux/delay.h>
 #include <linux/io.h>
+#include <linux/list_sort.h>
+#include <linux/pgtable.h>
+#include <linux/sizes.h>
 #include <linux/virtio_config.h>
 
 #include <drm/drm_gem.h>
 #include <drm/drm_managed.h>
+#include <drm/drm_mm.h>
 #include <drm/drm_print.h>
 
 #include "core/neptune_device.h"
@@ -21,8 +25,175 @@
 #include "memory/neptune_remap.h"
 #include "memory/neptune_resource.h"
 #include "memory/neptune_window.h"
-#include "memory/neptune_window_internal.h"
+#include "transport/neptune_poll.h"
 #include "transport/neptune_queue.h"
+
+/*
+ * Closed blobs on their way out of the window. With virglrenderer before 1.3, each
+ * UNMAP stalls QEMU's whole queue for some 10 ms. They therefore linger until nobody
+ * is busy with the window, or their space is needed. On a host that has shown that
+ * it does not stall, they wait only for a few others to share a kick with.
+ */
+#define LINGER_QUIET_JIFFIES	msecs_to_jiffies(50)
+#define LINGER_MAX_BLOBS	128
+#define LINGER_MAX_BYTES	SZ_512M
+
+#define BATCH_JIFFIES		msecs_to_jiffies(4)
+#define BATCH_MAX_BLOBS		8
+
+#define QUICK_UNMAP_NS		(3 * NSEC_PER_MSEC)
+#define QUICK_UNMAP_PROOF	4U
+
+/**
+ * enum neptune_remap - Can the host map a blob again, so that open blobs can be evicted?
+ * @NEPTUNE_REMAP_UNKNOWN: There has been no need to know.
+ * @NEPTUNE_REMAP_PROBING: A worker is finding out.
+ * @NEPTUNE_REMAP_YES: It can.
+ * @NEPTUNE_REMAP_NO: It has not shown that it can.
+ */
+enum neptune_remap {
+	NEPTUNE_REMAP_UNKNOWN,
+	NEPTUNE_REMAP_PROBING,
+	NEPTUNE_REMAP_YES,
+	NEPTUNE_REMAP_NO,
+};
+
+/**
+ * struct neptune_window - The host memory window
+ * @ndev: The device.
+ * @base: Its physical address.
+ * @size: Its length.
+ * @reap_work: Ends closed blobs.
+ * @probe_work: Finds out what @remap should be.
+ * @settled: Woken when a node stops being waited for, or the probe ends.
+ * @poller: Whether polling for a MAP pays.
+ * @clock: Counts faults.
+ * @retired: Closed blobs that are not on @lingering yet.
+ * @num_closed: Closed blobs that are on either list.
+ * @closed_bytes: Their size.
+ * @quick_unmaps: Rises with each UNMAP that did not stall. Written by their replies.
+ * @last_unmap: When the last of those came.
+ * @lock: Guards the rest, and the nodes. Nests inside mmap locks and reservation
+ *	locks. Never held while waiting for the host.
+ * @mm: The space, as offsets from @base.
+ * @remap: Whether open blobs can be evicted.
+ * @probe_range: The probe's space.
+ * @largest: The size of the largest blob ever placed.
+ * @lru: Nodes of open blobs. An eviction sorts them by their last fault.
+ * @lingering: Nodes of closed blobs, oldest first.
+ * @num_waiters: Tasks that wait for a MAP.
+ * @num_settled: How many such waits have ended.
+ * @last_use: When a blob was last placed or closed, in jiffies.
+ * @used: Bytes taken.
+ * @evictions: Open blobs that had to make room.
+ */
+struct neptune_window {
+	struct neptune_device *ndev;
+	phys_addr_t base;
+	u64 size;
+	struct delayed_work reap_work;
+	struct work_struct probe_work;
+	wait_queue_head_t settled;
+	struct neptune_poller poller;
+	atomic_long_t clock;
+	struct llist_head retired;
+	atomic_t num_closed;
+	atomic64_t closed_bytes;
+	unsigned int quick_unmaps;
+	ktime_t last_unmap;
+
+	struct mutex lock; /* guards the rest */
+	struct drm_mm mm;
+	enum neptune_remap remap;
+	struct drm_mm_node probe_range;
+	u64 largest;
+	struct list_head lru;
+	struct list_head lingering;
+	unsigned int num_waiters;
+	unsigned int num_settled;
+	unsigned long last_use;
+	u64 used;
+	u64 evictions;
+};
+
+/**
+ * struct neptune_window_node - One stay of a blob in the window
+ * @window: The window.
+ * @wobj: The blob, or NULL once it has left.
+ * @range: Its space.
+ * @link: In &neptune_window.lru or &neptune_window.lingering.
+ * @scan_link: Among the candidates for eviction.
+ * @ref: Held by @wobj, each request and each waiter.
+ * @pins: Waiters and other devices that need it to stay.
+ * @closed: It lingers.
+ * @left_at: When @unmap was queued.
+ * @last_fault: &neptune_window.clock at its last fault.
+ * @last_user: The task that made that. Only ever compared.
+ * @memtype: A kernel mapping that holds the memory type, or NULL.
+ * @answered: Completed with @map.
+ * @map: The MAP.
+ * @unmap: The UNMAP; it is here so that leaving cannot fail.
+ *
+ * The blob's lock guards the fields from @last_fault to @memtype.
+ */
+struct neptune_window_node {
+	struct neptune_window *window;
+	struct neptune_window_object *wobj;
+	struct drm_mm_node range;
+	struct list_head link;
+	struct list_head scan_link;
+	struct kref ref;
+	unsigned int pins;
+	bool closed;
+	ktime_t left_at;
+	long last_fault;
+	const void *last_user;
+	void *memtype;
+	struct completion answered;
+	struct neptune_request map;
+	struct neptune_request unmap;
+};
+
+static bool neptune_window_unmaps_stall(struct neptune_window *window)
+{
+	return READ_ONCE(window->quick_unmaps) < QUICK_UNMAP_PROOF;
+}
+
+static bool neptune_window_has_too_many_closed(struct neptune_window *window)
+{
+	int max_blobs = neptune_window_unmaps_stall(window) ? LINGER_MAX_BLOBS : BATCH_MAX_BLOBS;
+	u64 max_bytes = min_t(u64, window->size / 2, LINGER_MAX_BYTES);
+
+	return atomic_read(&window->num_closed) > max_blobs ||
+	       atomic64_read(&window->closed_bytes) > max_bytes;
+}
+
+/* From the reply to an UNMAP. */
+static void neptune_window_note_unmap(struct neptune_window *window, ktime_t queued)
+{
+	ktime_t began = max(queued, window->last_unmap);
+	unsigned int quick = window->quick_unmaps;
+
+	window->last_unmap = ktime_get();
+	if (window->last_unmap - began < QUICK_UNMAP_NS)
+		WRITE_ONCE(window->quick_unmaps, min(quick + 1, 8 * QUICK_UNMAP_PROOF));
+	else if (quick)
+		WRITE_ONCE(window->quick_unmaps, quick - 1);
+
+	if (atomic_read(&window->num_closed))
+		queue_delayed_work(window->ndev->teardown_wq, &window->reap_work,
+				   neptune_window_unmaps_stall(window) ? 0 : BATCH_JIFFIES);
+}
+
+/* For a closed blob that is out of the window. Its UNREF brings a kick. */
+static void neptune_window_end_closed(struct neptune_window_object *wobj)
+{
+	struct neptune_window *window = wobj->res->ndev->window;
+
+	atomic_dec(&window->num_closed);
+	atomic64_sub(wobj->obj->size, &window->closed_bytes);
+	neptune_resource_destroy(wobj->res);
+}
 
 static void neptune_window_node_release(struct kref *ref)
 {
@@ -96,9 +267,209 @@ static void __neptune_window_remove(struct neptune_window_node *node, bool tell_
  * Takes a blob out of the window. The caller kicks the queue. A lost blob is
  * unmapped too: until the reset has cleared the window, its space may be reused.
  */
-void neptune_window_remove(struct neptune_window_node *node)
+static void neptune_window_remove(struct neptune_window_node *node)
 {
 	__neptune_window_remove(node, !completion_done(&node->answered) || !node->map.refused);
+}
+
+static void neptune_window_take_retired(struct neptune_window *window)
+{
+	struct llist_node *retired = llist_reverse_order(llist_del_all(&window->retired));
+	struct neptune_window_object *wobj, *next;
+
+	lockdep_assert_held(&window->lock);
+
+	llist_for_each_entry_safe(wobj, next, retired, retire_link) {
+		struct neptune_window_node *node = wobj->node;
+
+		if (!node) {
+			neptune_window_end_closed(wobj);
+			continue;
+		}
+
+		/* Whoever pins a blob holds a reference to it. */
+		drm_WARN_ON(&window->ndev->drm, node->pins);
+
+		node->closed = true;
+		list_move_tail(&node->link, &window->lingering);
+		window->last_use = jiffies;
+	}
+}
+
+static void neptune_window_reap(struct work_struct *work)
+{
+	struct neptune_window *window = container_of(work, struct neptune_window, reap_work.work);
+	bool stalls = neptune_window_unmaps_stall(window);
+	struct neptune_window_node *node, *next;
+	long wait;
+
+	guard(mutex)(&window->lock);
+
+	neptune_window_take_retired(window);
+
+	list_for_each_entry_safe(node, next, &window->lingering, link) {
+		if (stalls && !neptune_window_has_too_many_closed(window))
+			break;
+		neptune_window_remove(node);
+	}
+
+	if (list_empty(&window->lingering))
+		return;
+
+	/* The reply to this one brings on the next. */
+	wait = window->last_use + LINGER_QUIET_JIFFIES - jiffies;
+	if (wait > 0)
+		queue_delayed_work(window->ndev->teardown_wq, &window->reap_work, wait);
+	else
+		neptune_window_remove(node);
+}
+
+/**
+ * neptune_window_retire() - Take a closed blob out of the window, then destroy its resource
+ * @wobj: The blob.
+ *
+ * Context: Any.
+ */
+void neptune_window_retire(struct neptune_window_object *wobj)
+{
+	struct neptune_device *ndev = wobj->res->ndev;
+	struct neptune_window *window = ndev->window;
+
+	atomic_inc(&window->num_closed);
+	atomic64_add(wobj->obj->size, &window->closed_bytes);
+	llist_add(&wobj->retire_link, &window->retired);
+
+	/* An unbind waits for queued work, and not for timers. */
+	if (neptune_window_has_too_many_closed(window) || !READ_ONCE(ndev->online))
+		mod_delayed_work(ndev->teardown_wq, &window->reap_work, 0);
+	else
+		queue_delayed_work(ndev->teardown_wq, &window->reap_work, BATCH_JIFFIES);
+}
+
+/**
+ * enum neptune_evict_rank - Blobs are evicted in this order, and by age within each rank
+ * @NEPTUNE_EVICT_DATA: Any other.
+ * @NEPTUNE_EVICT_RING: Plain shared memory. Command rings are such, and are always in use.
+ * @NEPTUNE_EVICT_OWN: The one that the faulting task used last. It may be copying
+ *	from there, and would then evict the two in turn for ever.
+ */
+enum neptune_evict_rank {
+	NEPTUNE_EVICT_DATA,
+	NEPTUNE_EVICT_RING,
+	NEPTUNE_EVICT_OWN,
+};
+
+/* Faults do not take the window's lock. One that comes during the sort may be missed. */
+static int neptune_window_compare_age(void *data, const struct list_head *a,
+				      const struct list_head *b)
+{
+	return READ_ONCE(list_entry(a, struct neptune_window_node, link)->last_fault) -
+	       READ_ONCE(list_entry(b, struct neptune_window_node, link)->last_fault) > 0;
+}
+
+static struct neptune_window_node *neptune_window_last_used(struct neptune_window *window)
+{
+	struct neptune_window_node *node;
+
+	list_for_each_entry_reverse(node, &window->lru, link)
+		if (READ_ONCE(node->last_user) == current)
+			return node;
+
+	return NULL;
+}
+
+static enum neptune_evict_rank neptune_window_node_rank(const struct neptune_window_node *node,
+							const struct neptune_window_node *own)
+{
+	if (node == own)
+		return NEPTUNE_EVICT_OWN;
+
+	return node->wobj->res->desc.blob.id ? NEPTUNE_EVICT_DATA : NEPTUNE_EVICT_RING;
+}
+
+static bool neptune_window_scan(struct neptune_window *window, struct drm_mm_scan *scan,
+				struct list_head *candidates)
+{
+	struct neptune_window_node *node, *own;
+	enum neptune_evict_rank rank;
+
+	list_for_each_entry(node, &window->lingering, link) {
+		list_add(&node->scan_link, candidates);
+		if (drm_mm_scan_add_block(scan, &node->range))
+			return true;
+	}
+
+	if (window->remap != NEPTUNE_REMAP_YES)
+		return false;
+
+	list_sort(NULL, &window->lru, neptune_window_compare_age);
+	own = neptune_window_last_used(window);
+	for (rank = NEPTUNE_EVICT_DATA; rank <= NEPTUNE_EVICT_OWN; rank++) {
+		list_for_each_entry(node, &window->lru, link) {
+			if (node->pins || neptune_window_node_rank(node, own) != rank)
+				continue;
+
+			list_add(&node->scan_link, candidates);
+			if (drm_mm_scan_add_block(scan, &node->range))
+				return true;
+		}
+	}
+
+	return false;
+}
+
+/* Clears a range of that size, if there is one that nothing pins. */
+static bool neptune_window_evict(struct neptune_window *window, u64 size, u64 alignment)
+{
+	struct neptune_window_node *node, *next;
+	struct drm_mm_scan scan;
+	LIST_HEAD(candidates);
+	bool found;
+
+	drm_mm_scan_init(&scan, &window->mm, size, alignment, 0, DRM_MM_INSERT_LOW);
+	found = neptune_window_scan(window, &scan, &candidates);
+
+	list_for_each_entry_safe(node, next, &candidates, scan_link)
+		if (!drm_mm_scan_remove_block(&scan, &node->range))
+			list_del(&node->scan_link);
+
+	list_for_each_entry_safe(node, next, &candidates, scan_link) {
+		window->evictions += !node->closed;
+		neptune_window_remove(node);
+	}
+
+	return found;
+}
+
+static bool neptune_window_insert(struct neptune_window *window, struct drm_mm_node *node,
+				  u64 size, u64 alignment)
+{
+	return !drm_mm_insert_node_generic(&window->mm, node, size, alignment, 0,
+					   DRM_MM_INSERT_BEST);
+}
+
+/* With @evict, the caller kicks the queue. */
+static bool neptune_window_find_space(struct neptune_window *window, struct drm_mm_node *node,
+				      u64 size, bool evict)
+{
+	u64 least = neptune_blob_alignment(window->ndev);
+	u64 best = size >= PMD_SIZE ? max_t(u64, PMD_SIZE, least) : least;
+
+	lockdep_assert_held(&window->lock);
+
+	/* Huge page-table entries are worth a gap, but not an eviction. */
+	if (neptune_window_insert(window, node, size, best) ||
+	    neptune_window_insert(window, node, size, least))
+		return true;
+	if (!evict)
+		return false;
+
+	neptune_window_take_retired(window);
+	if (neptune_window_evict(window, size, best))
+		return neptune_window_insert(window, node, size, best);
+
+	return neptune_window_evict(window, size, least) &&
+	       neptune_window_insert(window, node, size, least);
 }
 
 static void neptune_window_settle(struct neptune_window *window)
