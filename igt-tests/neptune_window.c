@@ -305,6 +305,22 @@ static void test_map_early(void)
 	igt_assert(!is_mapped(&blob));
 }
 
+/* Straight after a bind, when nothing is known of how fast the host unmaps. */
+static void test_closed_beside_traffic(void)
+{
+	struct blob closed;
+	int fd, maps = 0;
+
+	neptune_rebind();
+	fd = neptune_open_context();
+	closed = blob_map_new(fd, neptune_window(fd).size / 4);
+	blob_free(&closed);
+	while (host_has_resource(closed.bo.resource)) {
+		igt_assert_lt(maps++, 8);
+		blob_map_new(fd, PAGE);
+	}
+}
+
 static void test_private_eviction(void)
 {
 	int fd = neptune_open_context();
@@ -467,6 +483,10 @@ int igt_main()
 	igt_describe("A file that has mapped its last blob gets the next mapped, if it is small.");
 	neptune_subtest("map-early")
 		test_map_early();
+
+	igt_describe("The host gets a closed blob back although others are mapped all the time.");
+	neptune_subtest("closed-beside-traffic")
+		test_closed_beside_traffic();
 
 	igt_describe("Blobs of four times the window are mapped at once, and keep their contents.");
 	neptune_subtest("four-times")

@@ -334,7 +334,7 @@ static void neptune_resource_queue_unref(struct neptune_resource *res)
 	struct neptune_device *ndev = res->ndev;
 	bool send;
 
-	guard(rwsem_read)(&ndev->reset_lock);
+	lockdep_assert_held(&ndev->reset_lock);
 
 	send = res->on_host && ndev->online;
 	res->on_host = false;
@@ -355,7 +355,8 @@ static void neptune_resources_unref_work(struct work_struct *work)
 	struct neptune_resource *res, *next;
 
 	llist_for_each_entry_safe(res, next, destroyed, destroy_link) {
-		neptune_resource_queue_unref(res);
+		scoped_guard(rwsem_read, &ndev->reset_lock)
+			neptune_resource_queue_unref(res);
 		cond_resched();
 	}
 
@@ -380,6 +381,24 @@ void neptune_resource_destroy(struct neptune_resource *res)
 
 	if (llist_add(&res->destroy_link, &ndev->destroyed))
 		queue_work(ndev->teardown_wq, &ndev->unref_work);
+}
+
+/*
+ * The same from a task that will kick the queue, with no worker and no interrupt.
+ * It may hold locks that nest inside the reset lock.
+ */
+void neptune_resource_destroy_lazily(struct neptune_resource *res)
+{
+	struct rw_semaphore *reset_lock = &res->ndev->reset_lock;
+
+	if (!down_read_trylock(reset_lock)) {
+		neptune_resource_destroy(res);
+		return;
+	}
+
+	res->unref.lazy = true;
+	neptune_resource_queue_unref(res);
+	up_read(reset_lock);
 }
 
 /* Makes the guest pages and what the host sees of them agree, where they bounce. */

@@ -93,6 +93,7 @@ int neptune_resource_create(struct neptune_resource *res, const struct neptune_r
 			    const void __user *command, u32 command_size);
 int neptune_resource_wait(struct neptune_resource *res);
 void neptune_resource_destroy(struct neptune_resource *res);
+void neptune_resource_destroy_lazily(struct neptune_resource *res);
 void neptune_resource_sync(struct neptune_resource *res, bool to_host);
 
 void neptune_resources_init(struct neptune_device *ndev);

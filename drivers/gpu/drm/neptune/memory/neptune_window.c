@@ -28,21 +28,9 @@
 #include "transport/neptune_poll.h"
 #include "transport/neptune_queue.h"
 
-/*
- * Closed blobs on their way out of the window. With virglrenderer before 1.3, each
- * UNMAP stalls QEMU's whole queue for some 10 ms. They therefore linger until nobody
- * is busy with the window, or their space is needed. On a host that has shown that
- * it does not stall, they wait only for a few others to share a kick with.
- */
-#define LINGER_QUIET_JIFFIES	msecs_to_jiffies(50)
-#define LINGER_MAX_BLOBS	128
-#define LINGER_MAX_BYTES	SZ_512M
-
-#define BATCH_JIFFIES		msecs_to_jiffies(4)
-#define BATCH_MAX_BLOBS		8
-
-#define QUICK_UNMAP_NS		(3 * NSEC_PER_MSEC)
-#define QUICK_UNMAP_PROOF	4U
+/* How long a closed blob waits for a MAP to go behind, if it is below that size. */
+#define RETIRE_JIFFIES		msecs_to_jiffies(20)
+#define RETIRE_MAX_SIZE		SZ_2M
 
 /**
  * enum neptune_remap - Can the host map a blob again, so that open blobs can be evicted?
@@ -63,27 +51,21 @@ enum neptune_remap {
  * @ndev: The device.
  * @base: Its physical address.
  * @size: Its length.
- * @reap_work: Ends closed blobs.
+ * @retire_work: Ends closed blobs if no other is mapped soon.
  * @probe_work: Finds out what @remap should be.
  * @settled: Woken when a node stops being waited for, or the probe ends.
  * @poller: Whether polling for a MAP pays.
  * @clock: Counts faults.
- * @retired: Closed blobs that are not on @lingering yet.
- * @num_closed: Closed blobs that are on either list.
- * @closed_bytes: Their size.
- * @quick_unmaps: Rises with each UNMAP that did not stall. Written by their replies.
- * @last_unmap: When the last of those came.
+ * @retired: Closed blobs that may still be in the window.
  * @lock: Guards the rest, and the nodes. Nests inside mmap locks and reservation
  *	locks. Never held while waiting for the host.
  * @mm: The space, as offsets from @base.
  * @remap: Whether open blobs can be evicted.
  * @probe_range: The probe's space.
  * @largest: The size of the largest blob ever placed.
- * @lru: Nodes of open blobs. An eviction sorts them by their last fault.
- * @lingering: Nodes of closed blobs, oldest first.
+ * @lru: The nodes. An eviction sorts them by their last fault.
  * @num_waiters: Tasks that wait for a MAP.
  * @num_settled: How many such waits have ended.
- * @last_use: When a blob was last placed or closed, in jiffies.
  * @used: Bytes taken.
  * @evictions: Open blobs that had to make room.
  */
@@ -91,16 +73,12 @@ struct neptune_window {
 	struct neptune_device *ndev;
 	phys_addr_t base;
 	u64 size;
-	struct delayed_work reap_work;
+	struct delayed_work retire_work;
 	struct work_struct probe_work;
 	wait_queue_head_t settled;
 	struct neptune_poller poller;
 	atomic_long_t clock;
 	struct llist_head retired;
-	atomic_t num_closed;
-	atomic64_t closed_bytes;
-	unsigned int quick_unmaps;
-	ktime_t last_unmap;
 
 	struct mutex lock; /* guards the rest */
 	struct drm_mm mm;
@@ -108,10 +86,8 @@ struct neptune_window {
 	struct drm_mm_node probe_range;
 	u64 largest;
 	struct list_head lru;
-	struct list_head lingering;
 	unsigned int num_waiters;
 	unsigned int num_settled;
-	unsigned long last_use;
 	u64 used;
 	u64 evictions;
 };
@@ -121,12 +97,10 @@ struct neptune_window {
  * @window: The window.
  * @wobj: The blob, or NULL once it has left.
  * @range: Its space.
- * @link: In &neptune_window.lru or &neptune_window.lingering.
+ * @link: In &neptune_window.lru.
  * @scan_link: Among the candidates for eviction.
  * @ref: Held by @wobj, each request and each waiter.
  * @pins: Waiters and other devices that need it to stay.
- * @closed: It lingers.
- * @left_at: When @unmap was queued.
  * @last_fault: &neptune_window.clock at its last fault.
  * @last_user: The task that made that. Only ever compared.
  * @memtype: A kernel mapping that holds the memory type, or NULL.
@@ -144,8 +118,6 @@ struct neptune_window_node {
 	struct list_head scan_link;
 	struct kref ref;
 	unsigned int pins;
-	bool closed;
-	ktime_t left_at;
 	long last_fault;
 	const void *last_user;
 	void *memtype;
@@ -153,47 +125,6 @@ struct neptune_window_node {
 	struct neptune_request map;
 	struct neptune_request unmap;
 };
-
-static bool neptune_window_unmaps_stall(struct neptune_window *window)
-{
-	return READ_ONCE(window->quick_unmaps) < QUICK_UNMAP_PROOF;
-}
-
-static bool neptune_window_has_too_many_closed(struct neptune_window *window)
-{
-	int max_blobs = neptune_window_unmaps_stall(window) ? LINGER_MAX_BLOBS : BATCH_MAX_BLOBS;
-	u64 max_bytes = min_t(u64, window->size / 2, LINGER_MAX_BYTES);
-
-	return atomic_read(&window->num_closed) > max_blobs ||
-	       atomic64_read(&window->closed_bytes) > max_bytes;
-}
-
-/* From the reply to an UNMAP. */
-static void neptune_window_note_unmap(struct neptune_window *window, ktime_t queued)
-{
-	ktime_t began = max(queued, window->last_unmap);
-	unsigned int quick = window->quick_unmaps;
-
-	window->last_unmap = ktime_get();
-	if (window->last_unmap - began < QUICK_UNMAP_NS)
-		WRITE_ONCE(window->quick_unmaps, min(quick + 1, 8 * QUICK_UNMAP_PROOF));
-	else if (quick)
-		WRITE_ONCE(window->quick_unmaps, quick - 1);
-
-	if (atomic_read(&window->num_closed))
-		queue_delayed_work(window->ndev->teardown_wq, &window->reap_work,
-				   neptune_window_unmaps_stall(window) ? 0 : BATCH_JIFFIES);
-}
-
-/* For a closed blob that is out of the window. Its UNREF brings a kick. */
-static void neptune_window_end_closed(struct neptune_window_object *wobj)
-{
-	struct neptune_window *window = wobj->res->ndev->window;
-
-	atomic_dec(&window->num_closed);
-	atomic64_sub(wobj->obj->size, &window->closed_bytes);
-	neptune_resource_destroy(wobj->res);
-}
 
 static void neptune_window_node_release(struct kref *ref)
 {
@@ -215,10 +146,7 @@ static void neptune_window_node_mapped(struct neptune_request *req)
 
 static void neptune_window_node_unmapped(struct neptune_request *req)
 {
-	struct neptune_window_node *node = container_of(req, struct neptune_window_node, unmap);
-
-	neptune_window_note_unmap(node->window, node->left_at);
-	neptune_window_node_put(node);
+	neptune_window_node_put(container_of(req, struct neptune_window_node, unmap));
 }
 
 static void __neptune_window_remove(struct neptune_window_node *node, bool tell_host)
@@ -231,7 +159,7 @@ static void __neptune_window_remove(struct neptune_window_node *node, bool tell_
 
 	scoped_guard(mutex, &wobj->lock) {
 		/* drm_vma_node_unmap() would also discard what private mappings have copied. */
-		if (wobj->present && !node->closed)
+		if (wobj->present && kref_read(&wobj->obj->refcount))
 			unmap_mapping_range(ndev->drm.anon_inode->i_mapping,
 					    drm_vma_node_offset_addr(&wobj->obj->vma_node),
 					    wobj->obj->size, false);
@@ -243,12 +171,10 @@ static void __neptune_window_remove(struct neptune_window_node *node, bool tell_
 	trace_neptune_blob_unmap(wobj->res->id, node->range.size, node->range.start);
 	if (tell_host) {
 		kref_get(&node->ref);
-		node->left_at = ktime_get();
+		node->unmap.lazy = true;
 		node->unmap.done = neptune_window_node_unmapped;
 		neptune_cmd_unmap_blob(&node->unmap, wobj->res->id);
 		neptune_queue_add(ndev->control, &node->unmap);
-	} else if (atomic_read(&window->num_closed) > node->closed) {
-		queue_delayed_work(ndev->teardown_wq, &window->reap_work, 0);
 	}
 
 	window->used -= node->range.size;
@@ -256,8 +182,6 @@ static void __neptune_window_remove(struct neptune_window_node *node, bool tell_
 	node->wobj = NULL;
 	/* Pairs with neptune_bo_free(), which may end an open blob from here on. */
 	smp_store_release(&wobj->node, NULL);
-	if (node->closed)
-		neptune_window_end_closed(wobj);
 
 	drm_mm_remove_node(&node->range);
 	neptune_window_node_put(node);
@@ -272,7 +196,8 @@ static void neptune_window_remove(struct neptune_window_node *node)
 	__neptune_window_remove(node, !completion_done(&node->answered) || !node->map.refused);
 }
 
-static void neptune_window_take_retired(struct neptune_window *window)
+/* The caller kicks the queue. Returns false if there were none. */
+static bool neptune_window_end_retired(struct neptune_window *window)
 {
 	struct llist_node *retired = llist_reverse_order(llist_del_all(&window->retired));
 	struct neptune_window_object *wobj, *next;
@@ -280,53 +205,31 @@ static void neptune_window_take_retired(struct neptune_window *window)
 	lockdep_assert_held(&window->lock);
 
 	llist_for_each_entry_safe(wobj, next, retired, retire_link) {
-		struct neptune_window_node *node = wobj->node;
-
-		if (!node) {
-			neptune_window_end_closed(wobj);
-			continue;
-		}
-
-		/* Whoever pins a blob holds a reference to it. */
-		drm_WARN_ON(&window->ndev->drm, node->pins);
-
-		node->closed = true;
-		list_move_tail(&node->link, &window->lingering);
-		window->last_use = jiffies;
+		if (wobj->node)
+			neptune_window_remove(wobj->node);
+		neptune_resource_destroy_lazily(wobj->res);
 	}
+
+	return retired;
 }
 
-static void neptune_window_reap(struct work_struct *work)
+static void neptune_window_retire_work(struct work_struct *work)
 {
-	struct neptune_window *window = container_of(work, struct neptune_window, reap_work.work);
-	bool stalls = neptune_window_unmaps_stall(window);
-	struct neptune_window_node *node, *next;
-	long wait;
+	struct neptune_window *window = container_of(work, typeof(*window), retire_work.work);
 
 	guard(mutex)(&window->lock);
 
-	neptune_window_take_retired(window);
-
-	list_for_each_entry_safe(node, next, &window->lingering, link) {
-		if (stalls && !neptune_window_has_too_many_closed(window))
-			break;
-		neptune_window_remove(node);
-	}
-
-	if (list_empty(&window->lingering))
-		return;
-
-	/* The reply to this one brings on the next. */
-	wait = window->last_use + LINGER_QUIET_JIFFIES - jiffies;
-	if (wait > 0)
-		queue_delayed_work(window->ndev->teardown_wq, &window->reap_work, wait);
-	else
-		neptune_window_remove(node);
+	if (neptune_window_end_retired(window))
+		neptune_queue_expedite(window->ndev->control);
 }
 
 /**
  * neptune_window_retire() - Take a closed blob out of the window, then destroy its resource
  * @wobj: The blob.
+ *
+ * A program that closes a small blob often maps another next, and waits for that.
+ * The UNMAP goes behind that MAP, so that the host works on it while the program goes
+ * on. A host's GPU driver also allocates faster while the last allocation still lives.
  *
  * Context: Any.
  */
@@ -334,16 +237,14 @@ void neptune_window_retire(struct neptune_window_object *wobj)
 {
 	struct neptune_device *ndev = wobj->res->ndev;
 	struct neptune_window *window = ndev->window;
-
-	atomic_inc(&window->num_closed);
-	atomic64_add(wobj->obj->size, &window->closed_bytes);
-	llist_add(&wobj->retire_link, &window->retired);
+	bool small = wobj->obj->size < RETIRE_MAX_SIZE;
+	bool first = llist_add(&wobj->retire_link, &window->retired);
 
 	/* An unbind waits for queued work, and not for timers. */
-	if (neptune_window_has_too_many_closed(window) || !READ_ONCE(ndev->online))
-		mod_delayed_work(ndev->teardown_wq, &window->reap_work, 0);
-	else
-		queue_delayed_work(ndev->teardown_wq, &window->reap_work, BATCH_JIFFIES);
+	if (!small || !READ_ONCE(ndev->online))
+		mod_delayed_work(ndev->teardown_wq, &window->retire_work, 0);
+	else if (first)
+		mod_delayed_work(ndev->teardown_wq, &window->retire_work, RETIRE_JIFFIES);
 }
 
 /**
@@ -393,12 +294,6 @@ static bool neptune_window_scan(struct neptune_window *window, struct drm_mm_sca
 	struct neptune_window_node *node, *own;
 	enum neptune_evict_rank rank;
 
-	list_for_each_entry(node, &window->lingering, link) {
-		list_add(&node->scan_link, candidates);
-		if (drm_mm_scan_add_block(scan, &node->range))
-			return true;
-	}
-
 	if (window->remap != NEPTUNE_REMAP_YES)
 		return false;
 
@@ -434,7 +329,7 @@ static bool neptune_window_evict(struct neptune_window *window, u64 size, u64 al
 			list_del(&node->scan_link);
 
 	list_for_each_entry_safe(node, next, &candidates, scan_link) {
-		window->evictions += !node->closed;
+		window->evictions++;
 		neptune_window_remove(node);
 	}
 
@@ -448,7 +343,7 @@ static bool neptune_window_insert(struct neptune_window *window, struct drm_mm_n
 					   DRM_MM_INSERT_BEST);
 }
 
-/* With @evict, the caller kicks the queue. */
+/* The caller kicks the queue. */
 static bool neptune_window_find_space(struct neptune_window *window, struct drm_mm_node *node,
 				      u64 size, bool evict)
 {
@@ -461,10 +356,11 @@ static bool neptune_window_find_space(struct neptune_window *window, struct drm_
 	if (neptune_window_insert(window, node, size, best) ||
 	    neptune_window_insert(window, node, size, least))
 		return true;
+	if (neptune_window_end_retired(window))
+		return neptune_window_find_space(window, node, size, evict);
 	if (!evict)
 		return false;
 
-	neptune_window_take_retired(window);
 	if (neptune_window_evict(window, size, best))
 		return neptune_window_insert(window, node, size, best);
 
@@ -536,7 +432,6 @@ static void neptune_window_enter(struct neptune_window *window, struct neptune_w
 	init_completion(&node->answered);
 	list_add_tail(&node->link, &window->lru);
 	window->used += node->range.size;
-	window->last_use = jiffies;
 	wobj->node = node;
 
 	trace_neptune_blob_map(wobj->res->id, node->range.size, node->range.start);
@@ -562,13 +457,13 @@ static int neptune_window_place(struct neptune_window *window, struct neptune_wi
 	neptune_window_consider_probe(window, wobj->obj->size);
 	if (!neptune_window_find_space(window, &node->range, wobj->obj->size, true)) {
 		kfree(node);
+		neptune_queue_kick(window->ndev->control);
 		if (window->num_waiters || window->remap == NEPTUNE_REMAP_PROBING)
 			return -EAGAIN;
 		return -ENOSPC;
 	}
 
 	neptune_window_enter(window, node, wobj);
-	neptune_queue_kick(window->ndev->control);
 
 	return 0;
 }
@@ -608,8 +503,10 @@ static int neptune_window_wait_mapped(struct neptune_window *window,
 	kref_get(&node->ref);
 	node->pins++;
 	window->num_waiters++;
+	neptune_window_end_retired(window);
 	mutex_unlock(&window->lock);
 
+	neptune_queue_kick(q);
 	if (neptune_poller_take_turn(&window->poller))
 		neptune_poll(&window->poller, q, &node->map);
 	else
@@ -780,11 +677,9 @@ void neptune_window_clear(struct neptune_device *ndev)
 
 	guard(mutex)(&window->lock);
 
-	neptune_window_take_retired(window);
 	list_for_each_entry_safe(node, next, &window->lru, link)
 		__neptune_window_remove(node, false);
-	list_for_each_entry_safe(node, next, &window->lingering, link)
-		__neptune_window_remove(node, false);
+	neptune_window_end_retired(window);
 }
 
 void neptune_window_usage(struct neptune_device *ndev, struct drm_neptune_window *usage)
@@ -803,7 +698,7 @@ void neptune_window_usage(struct neptune_device *ndev, struct drm_neptune_window
 
 bool neptune_window_timer_armed(struct neptune_device *ndev)
 {
-	return ndev->window && delayed_work_pending(&ndev->window->reap_work);
+	return ndev->window && delayed_work_pending(&ndev->window->retire_work);
 }
 
 void neptune_window_print(struct neptune_device *ndev, struct drm_printer *p)
@@ -816,7 +711,6 @@ void neptune_window_print(struct neptune_device *ndev, struct drm_printer *p)
 
 	guard(mutex)(&window->lock);
 
-	neptune_window_take_retired(window);
 	drm_printf(p, "%llu of %llu bytes used\n", window->used, window->size);
 	drm_mm_for_each_node(range, &window->mm) {
 		struct neptune_window_node *node = container_of(range, typeof(*node), range);
@@ -827,7 +721,8 @@ void neptune_window_print(struct neptune_device *ndev, struct drm_printer *p)
 		drm_printf(p, "%#012llx-%#012llx resource %u%s%s%s\n", range->start,
 			   range->start + range->size, node->wobj->res->id,
 			   completion_done(&node->answered) ? "" : " mapping",
-			   node->pins ? " pinned" : "", node->closed ? " closed" : "");
+			   node->pins ? " pinned" : "",
+			   kref_read(&node->wobj->obj->refcount) ? "" : " closed");
 	}
 }
 
@@ -845,7 +740,7 @@ static void neptune_window_release(struct drm_device *drm, void *data)
 {
 	struct neptune_window *window = data;
 
-	cancel_delayed_work_sync(&window->reap_work);
+	cancel_delayed_work_sync(&window->retire_work);
 	drm_mm_takedown(&window->mm);
 }
 
@@ -874,11 +769,10 @@ int neptune_window_init(struct neptune_device *ndev)
 	window->ndev = ndev;
 	window->base = region.addr;
 	window->size = round_down(region.len, PAGE_SIZE);
-	INIT_DELAYED_WORK(&window->reap_work, neptune_window_reap);
+	INIT_DELAYED_WORK(&window->retire_work, neptune_window_retire_work);
 	INIT_WORK(&window->probe_work, neptune_window_probe_work);
 	init_waitqueue_head(&window->settled);
 	INIT_LIST_HEAD(&window->lru);
-	INIT_LIST_HEAD(&window->lingering);
 	drm_mm_init(&window->mm, 0, window->size);
 	ndev->window = window;
 
