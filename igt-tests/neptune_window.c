@@ -5,6 +5,7 @@
 IGT_TEST_DESCRIPTION("Blobs take turns in the host memory window.");
 
 #define HUGE_PAGE	(2 * MIB)
+#define NUM_COPIES	2000
 #define THP_SETTING	"/sys/kernel/mm/transparent_hugepage/enabled"
 
 /* What Neptune's Wine driver asks for: 2 MiB of commands and a header. */
@@ -136,6 +137,40 @@ static void test_contended(void)
 		count_in_own_blobs();
 	igt_waitchildren();
 	igt_assert_eq(host_counter("stray_writes"), strays);
+}
+
+/* Goes on until the rival is through too. Without turns, each few bytes cost an eviction. */
+static void copy_beside_rival(uint32_t *own, const uint32_t *rivals, uint64_t most_evictions)
+{
+	int fd = neptune_open_context();
+	uint64_t size = neptune_window(fd).size / 5 * 2;
+	struct blob from = blob_map_new(fd, size), to = blob_map_new(fd, size);
+
+	fill_words(from.map, BO_SIZE, PATTERN);
+	while (*own < NUM_COPIES || __atomic_load_n(rivals, __ATOMIC_RELAXED) < NUM_COPIES) {
+		memcpy(to.map, from.map, BO_SIZE);
+		if (neptune_window(fd).evictions > most_evictions) {
+			__atomic_store_n(own, NUM_COPIES, __ATOMIC_RELAXED);
+			igt_assert_f(false, "the copies evict each other\n");
+		}
+		/* Only copies beside the rival's count. */
+		if (!*own || __atomic_load_n(rivals, __ATOMIC_RELAXED))
+			__atomic_fetch_add(own, 1, __ATOMIC_RELAXED);
+	}
+	assert_words(to.map, BO_SIZE, PATTERN);
+}
+
+static void test_take_turns(void)
+{
+	uint64_t most_evictions = neptune_window(neptune_open()).evictions + NUM_COPIES;
+	uint32_t *copies = mmap(NULL, PAGE, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS,
+				-1, 0);
+
+	igt_assert(copies != MAP_FAILED);
+	igt_fork(child, 2)
+		copy_beside_rival(&copies[child], &copies[!child], most_evictions);
+	igt_waitchildren();
+	munmap(copies, PAGE);
 }
 
 /*
@@ -495,6 +530,10 @@ int igt_main()
 	igt_describe("Clients that evict each other's blobs make progress and lose no write.");
 	neptune_subtest("contended")
 		test_contended();
+
+	igt_describe("Two clients whose copies do not fit the window together both get on.");
+	neptune_subtest("take-turns")
+		test_take_turns();
 
 	igt_describe("A blob that a reset has lost is unmapped before its space is reused.");
 	neptune_subtest("evict-during-reset")

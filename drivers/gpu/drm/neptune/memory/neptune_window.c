@@ -9,7 +9,6 @@
 
 #include <linux/delay.h>
 #include <linux/io.h>
-#include <linux/list_sort.h>
 #include <linux/pgtable.h>
 #include <linux/sizes.h>
 #include <linux/virtio_config.h>
@@ -32,6 +31,34 @@
 #define RETIRE_JIFFIES		msecs_to_jiffies(20)
 #define RETIRE_MAX_SIZE		SZ_2M
 
+/* One instruction can need two blobs, and the first may have to move for the second. */
+#define TURN_MAPS		3
+/* A turn lasts so many times as long as its last MAP took, within these bounds. */
+#define TURN_FACTOR		4
+#define TURN_MIN_NS		(25 * NSEC_PER_MSEC)
+#define TURN_MAX_NS		NSEC_PER_SEC
+
+/**
+ * struct neptune_turn - The right to evict
+ * @tickets: One for each task that has to evict, in the order in which they may.
+ * @task: Whose turn it is, or last was. Only ever compared.
+ * @maps: How many blobs that task has brought in during this turn.
+ * @last_id: The resource that it brought in last. It may be copying from there.
+ * @evicted_at: When it evicted for that.
+ * @end: Until then no other task evicts.
+ *
+ * Tasks whose blobs do not fit the window together would otherwise evict each
+ * other's before they are used. Whoever evicts gets time to use what it brought in.
+ */
+struct neptune_turn {
+	struct list_head tickets;
+	const void *task;
+	unsigned int maps;
+	u32 last_id;
+	ktime_t evicted_at;
+	ktime_t end;
+};
+
 /**
  * enum neptune_remap - Can the host map a blob again, so that open blobs can be evicted?
  * @NEPTUNE_REMAP_UNKNOWN: There has been no need to know.
@@ -53,9 +80,8 @@ enum neptune_remap {
  * @size: Its length.
  * @retire_work: Ends closed blobs if no other is mapped soon.
  * @probe_work: Finds out what @remap should be.
- * @settled: Woken when a node stops being waited for, or the probe ends.
+ * @settled: Woken when a node stops being waited for, a ticket goes, or the probe ends.
  * @poller: Whether polling for a MAP pays.
- * @clock: Counts faults.
  * @retired: Closed blobs that may still be in the window.
  * @lock: Guards the rest, and the nodes. Nests inside mmap locks and reservation
  *	locks. Never held while waiting for the host.
@@ -63,7 +89,9 @@ enum neptune_remap {
  * @remap: Whether open blobs can be evicted.
  * @probe_range: The probe's space.
  * @largest: The size of the largest blob ever placed.
- * @lru: The nodes. An eviction sorts them by their last fault.
+ * @objects: Nodes of blobs that stand for a host's object, oldest first.
+ * @rings: Those of plain shared memory. Command rings are such, and are always in use.
+ * @turn: Who may evict.
  * @num_waiters: Tasks that wait for a MAP.
  * @num_settled: How many such waits have ended.
  * @used: Bytes taken.
@@ -77,7 +105,6 @@ struct neptune_window {
 	struct work_struct probe_work;
 	wait_queue_head_t settled;
 	struct neptune_poller poller;
-	atomic_long_t clock;
 	struct llist_head retired;
 
 	struct mutex lock; /* guards the rest */
@@ -85,7 +112,9 @@ struct neptune_window {
 	enum neptune_remap remap;
 	struct drm_mm_node probe_range;
 	u64 largest;
-	struct list_head lru;
+	struct list_head objects;
+	struct list_head rings;
+	struct neptune_turn turn;
 	unsigned int num_waiters;
 	unsigned int num_settled;
 	u64 used;
@@ -97,18 +126,14 @@ struct neptune_window {
  * @window: The window.
  * @wobj: The blob, or NULL once it has left.
  * @range: Its space.
- * @link: In &neptune_window.lru.
+ * @link: In &neptune_window.objects or &neptune_window.rings.
  * @scan_link: Among the candidates for eviction.
  * @ref: Held by @wobj, each request and each waiter.
  * @pins: Waiters and other devices that need it to stay.
- * @last_fault: &neptune_window.clock at its last fault.
- * @last_user: The task that made that. Only ever compared.
- * @memtype: A kernel mapping that holds the memory type, or NULL.
+ * @memtype: A kernel mapping that holds the memory type, or NULL. Under the blob's lock.
  * @answered: Completed with @map.
  * @map: The MAP.
  * @unmap: The UNMAP; it is here so that leaving cannot fail.
- *
- * The blob's lock guards the fields from @last_fault to @memtype.
  */
 struct neptune_window_node {
 	struct neptune_window *window;
@@ -118,8 +143,6 @@ struct neptune_window_node {
 	struct list_head scan_link;
 	struct kref ref;
 	unsigned int pins;
-	long last_fault;
-	const void *last_user;
 	void *memtype;
 	struct completion answered;
 	struct neptune_request map;
@@ -247,74 +270,26 @@ void neptune_window_retire(struct neptune_window_object *wobj)
 		mod_delayed_work(ndev->teardown_wq, &window->retire_work, RETIRE_JIFFIES);
 }
 
-/**
- * enum neptune_evict_rank - Blobs are evicted in this order, and by age within each rank
- * @NEPTUNE_EVICT_DATA: Any other.
- * @NEPTUNE_EVICT_RING: Plain shared memory. Command rings are such, and are always in use.
- * @NEPTUNE_EVICT_OWN: The one that the faulting task used last. It may be copying
- *	from there, and would then evict the two in turn for ever.
- */
-enum neptune_evict_rank {
-	NEPTUNE_EVICT_DATA,
-	NEPTUNE_EVICT_RING,
-	NEPTUNE_EVICT_OWN,
-};
-
-/* Faults do not take the window's lock. One that comes during the sort may be missed. */
-static int neptune_window_compare_age(void *data, const struct list_head *a,
-				      const struct list_head *b)
-{
-	return READ_ONCE(list_entry(a, struct neptune_window_node, link)->last_fault) -
-	       READ_ONCE(list_entry(b, struct neptune_window_node, link)->last_fault) > 0;
-}
-
-static struct neptune_window_node *neptune_window_last_used(struct neptune_window *window)
+static bool neptune_window_scan(struct drm_mm_scan *scan, struct list_head *nodes, u32 spared_id,
+				struct list_head *candidates)
 {
 	struct neptune_window_node *node;
 
-	list_for_each_entry_reverse(node, &window->lru, link)
-		if (READ_ONCE(node->last_user) == current)
-			return node;
+	list_for_each_entry(node, nodes, link) {
+		if (node->pins || node->wobj->res->id == spared_id)
+			continue;
 
-	return NULL;
-}
-
-static enum neptune_evict_rank neptune_window_node_rank(const struct neptune_window_node *node,
-							const struct neptune_window_node *own)
-{
-	if (node == own)
-		return NEPTUNE_EVICT_OWN;
-
-	return node->wobj->res->desc.blob.id ? NEPTUNE_EVICT_DATA : NEPTUNE_EVICT_RING;
-}
-
-static bool neptune_window_scan(struct neptune_window *window, struct drm_mm_scan *scan,
-				struct list_head *candidates)
-{
-	struct neptune_window_node *node, *own;
-	enum neptune_evict_rank rank;
-
-	if (window->remap != NEPTUNE_REMAP_YES)
-		return false;
-
-	list_sort(NULL, &window->lru, neptune_window_compare_age);
-	own = neptune_window_last_used(window);
-	for (rank = NEPTUNE_EVICT_DATA; rank <= NEPTUNE_EVICT_OWN; rank++) {
-		list_for_each_entry(node, &window->lru, link) {
-			if (node->pins || neptune_window_node_rank(node, own) != rank)
-				continue;
-
-			list_add(&node->scan_link, candidates);
-			if (drm_mm_scan_add_block(scan, &node->range))
-				return true;
-		}
+		list_add(&node->scan_link, candidates);
+		if (drm_mm_scan_add_block(scan, &node->range))
+			return true;
 	}
 
 	return false;
 }
 
 /* Clears a range of that size, if there is one that nothing pins. */
-static bool neptune_window_evict(struct neptune_window *window, u64 size, u64 alignment)
+static bool neptune_window_evict(struct neptune_window *window, u64 size, u64 alignment,
+				 u32 spared_id)
 {
 	struct neptune_window_node *node, *next;
 	struct drm_mm_scan scan;
@@ -322,7 +297,8 @@ static bool neptune_window_evict(struct neptune_window *window, u64 size, u64 al
 	bool found;
 
 	drm_mm_scan_init(&scan, &window->mm, size, alignment, 0, DRM_MM_INSERT_LOW);
-	found = neptune_window_scan(window, &scan, &candidates);
+	found = neptune_window_scan(&scan, &window->objects, spared_id, &candidates) ||
+		neptune_window_scan(&scan, &window->rings, spared_id, &candidates);
 
 	list_for_each_entry_safe(node, next, &candidates, scan_link)
 		if (!drm_mm_scan_remove_block(&scan, &node->range))
@@ -336,36 +312,81 @@ static bool neptune_window_evict(struct neptune_window *window, u64 size, u64 al
 	return found;
 }
 
-static bool neptune_window_insert(struct neptune_window *window, struct drm_mm_node *node,
-				  u64 size, u64 alignment)
+/* Huge page-table entries are worth a gap. */
+static u64 neptune_window_best_alignment(struct neptune_window *window, u64 size)
 {
-	return !drm_mm_insert_node_generic(&window->mm, node, size, alignment, 0,
-					   DRM_MM_INSERT_BEST);
+	return max_t(u64, neptune_blob_alignment(window->ndev), size >= PMD_SIZE ? PMD_SIZE : 0);
 }
 
-/* The caller kicks the queue. */
-static bool neptune_window_find_space(struct neptune_window *window, struct drm_mm_node *node,
-				      u64 size, bool evict)
+static bool neptune_window_insert(struct neptune_window *window, struct drm_mm_node *range,
+				  u64 size)
 {
+	u64 best = neptune_window_best_alignment(window, size);
 	u64 least = neptune_blob_alignment(window->ndev);
-	u64 best = size >= PMD_SIZE ? max_t(u64, PMD_SIZE, least) : least;
+
+	return !drm_mm_insert_node_generic(&window->mm, range, size, best, 0, DRM_MM_INSERT_BEST) ||
+	       !drm_mm_insert_node_generic(&window->mm, range, size, least, 0, DRM_MM_INSERT_BEST);
+}
+
+/* Takes space that no open blob has. The caller kicks the queue. */
+static bool neptune_window_find_space(struct neptune_window *window, struct drm_mm_node *range,
+				      u64 size)
+{
+	lockdep_assert_held(&window->lock);
+
+	return neptune_window_insert(window, range, size) ||
+	       (neptune_window_end_retired(window) && neptune_window_insert(window, range, size));
+}
+
+/* Takes space from other blobs, in the task's turn. The caller kicks the queue. */
+static bool neptune_window_make_space(struct neptune_window *window, struct drm_mm_node *range,
+				      u64 size)
+{
+	u64 best = neptune_window_best_alignment(window, size);
+	u64 least = neptune_blob_alignment(window->ndev);
 
 	lockdep_assert_held(&window->lock);
 
-	/* Huge page-table entries are worth a gap, but not an eviction. */
-	if (neptune_window_insert(window, node, size, best) ||
-	    neptune_window_insert(window, node, size, least))
-		return true;
-	if (neptune_window_end_retired(window))
-		return neptune_window_find_space(window, node, size, evict);
-	if (!evict)
-		return false;
+	return (neptune_window_evict(window, size, best, window->turn.last_id) ||
+		neptune_window_evict(window, size, least, window->turn.last_id) ||
+		neptune_window_evict(window, size, least, 0)) &&
+	       neptune_window_insert(window, range, size);
+}
 
-	if (neptune_window_evict(window, size, best))
-		return neptune_window_insert(window, node, size, best);
+/* Returns 0 if the task may evict now, or else how many jiffies to wait at most. */
+static long neptune_turn_take(struct neptune_turn *turn, struct list_head *ticket)
+{
+	s64 left = turn->end - ktime_get();
+	bool own = turn->task == current;
 
-	return neptune_window_evict(window, size, least) &&
-	       neptune_window_insert(window, node, size, least);
+	if (list_empty(ticket)) {
+		if (own && left > 0)
+			list_add(ticket, &turn->tickets);
+		else
+			list_add_tail(ticket, &turn->tickets);
+	}
+
+	if (!list_is_first(ticket, &turn->tickets))
+		return MAX_SCHEDULE_TIMEOUT;
+	if (left > 0)
+		return own ? 0 : nsecs_to_jiffies(left) + 1;
+
+	turn->task = current;
+	turn->maps = 0;
+	if (!own)
+		turn->last_id = 0;
+
+	return 0;
+}
+
+/* Once the blob for which the task has evicted is mapped. */
+static void neptune_turn_prolong(struct neptune_turn *turn)
+{
+	ktime_t now = ktime_get();
+	s64 stay = TURN_FACTOR * (now - turn->evicted_at);
+
+	if (turn->maps++ < TURN_MAPS)
+		turn->end = now + clamp_t(s64, stay, TURN_MIN_NS, TURN_MAX_NS);
 }
 
 static void neptune_window_settle(struct neptune_window *window)
@@ -427,10 +448,9 @@ static void neptune_window_enter(struct neptune_window *window, struct neptune_w
 	WRITE_ONCE(window->largest, max(window->largest, node->range.size));
 	node->window = window;
 	node->wobj = wobj;
-	node->last_fault = atomic_long_read(&window->clock);
 	kref_init(&node->ref);
 	init_completion(&node->answered);
-	list_add_tail(&node->link, &window->lru);
+	list_add_tail(&node->link, wobj->res->desc.blob.id ? &window->objects : &window->rings);
 	window->used += node->range.size;
 	wobj->node = node;
 
@@ -443,29 +463,53 @@ static void neptune_window_enter(struct neptune_window *window, struct neptune_w
 	neptune_queue_add(window->ndev->control, &node->map);
 }
 
-static int neptune_window_place(struct neptune_window *window, struct neptune_window_object *wobj)
+/* Drops the lock until something has changed. Returns 0 or -ERESTARTSYS. */
+static int neptune_window_sleep(struct neptune_window *window, long timeout)
 {
-	struct neptune_window_node *node;
+	unsigned int seen = window->num_settled;
 
-	if (wobj->obj->size > window->size)
+	mutex_unlock(&window->lock);
+	timeout = wait_event_killable_timeout(window->settled,
+					      READ_ONCE(window->num_settled) != seen, timeout);
+	mutex_lock(&window->lock);
+
+	return min(timeout, 0L);
+}
+
+/* Queues the blob's MAP, or waits for a better chance. On success the caller looks afresh. */
+static int neptune_window_place(struct neptune_window *window, struct neptune_window_object *wobj,
+				struct list_head *ticket)
+{
+	struct neptune_window_node *node __free(kfree) = kzalloc(sizeof(*node), GFP_KERNEL_ACCOUNT);
+	u64 size = wobj->obj->size;
+	long timeout = 0;
+	bool found;
+
+	if (size > window->size)
 		return -ENOSPC;
-
-	node = kzalloc(sizeof(*node), GFP_KERNEL_ACCOUNT);
 	if (!node)
 		return -ENOMEM;
 
-	neptune_window_consider_probe(window, wobj->obj->size);
-	if (!neptune_window_find_space(window, &node->range, wobj->obj->size, true)) {
-		kfree(node);
-		neptune_queue_kick(window->ndev->control);
-		if (window->num_waiters || window->remap == NEPTUNE_REMAP_PROBING)
-			return -EAGAIN;
-		return -ENOSPC;
+	neptune_window_consider_probe(window, size);
+	found = neptune_window_find_space(window, &node->range, size);
+	if (!found && window->remap == NEPTUNE_REMAP_YES) {
+		timeout = neptune_turn_take(&window->turn, ticket);
+		found = !timeout && neptune_window_make_space(window, &node->range, size);
+		if (found) {
+			window->turn.last_id = wobj->res->id;
+			window->turn.evicted_at = ktime_get();
+		}
+	}
+	if (found) {
+		neptune_window_enter(window, no_free_ptr(node), wobj);
+		return 0;
 	}
 
-	neptune_window_enter(window, node, wobj);
+	neptune_queue_kick(window->ndev->control);
+	if (!timeout && !window->num_waiters && window->remap != NEPTUNE_REMAP_PROBING)
+		return -ENOSPC;
 
-	return 0;
+	return neptune_window_sleep(window, timeout ?: MAX_SCHEDULE_TIMEOUT);
 }
 
 /**
@@ -484,7 +528,7 @@ void neptune_window_map_early(struct neptune_window_object *wobj)
 
 	if (node && window->used + wobj->obj->size <= window->size / 4 &&
 	    !neptune_resource_error(wobj->res) &&
-	    neptune_window_find_space(window, &node->range, wobj->obj->size, false))
+	    neptune_window_find_space(window, &node->range, wobj->obj->size))
 		neptune_window_enter(window, no_free_ptr(node), wobj);
 }
 
@@ -530,23 +574,12 @@ static int neptune_window_wait_mapped(struct neptune_window *window,
 	return ret;
 }
 
-/* Drops the lock until some other task has had its turn with a new node. */
-static int neptune_window_wait_turn(struct neptune_window *window)
-{
-	unsigned int seen = window->num_settled;
-	int ret;
-
-	mutex_unlock(&window->lock);
-	ret = wait_event_killable(window->settled, READ_ONCE(window->num_settled) != seen);
-	mutex_lock(&window->lock);
-
-	return ret;
-}
-
 /* Returns 0 once the host has mapped the blob. May drop the lock meanwhile. */
 static int neptune_window_bring_in(struct neptune_window *window,
 				   struct neptune_window_object *wobj)
 {
+	struct neptune_turn *turn = &window->turn;
+	LIST_HEAD(ticket);
 	int ret;
 
 	lockdep_assert_held(&window->lock);
@@ -556,11 +589,16 @@ static int neptune_window_bring_in(struct neptune_window *window,
 		if (wobj->node)
 			ret = neptune_window_wait_mapped(window, wobj->node);
 		else
-			ret = neptune_window_place(window, wobj);
-		if (ret == -EAGAIN)
-			ret = neptune_window_wait_turn(window);
+			ret = neptune_window_place(window, wobj, &ticket);
 		if (ret)
 			break;
+	}
+
+	if (!list_empty(&ticket)) {
+		if (!ret && turn->task == current && turn->last_id == wobj->res->id)
+			neptune_turn_prolong(turn);
+		list_del(&ticket);
+		neptune_window_settle(window);
 	}
 
 	return ret;
@@ -599,8 +637,6 @@ int neptune_window_map_and_lock(struct neptune_window_object *wobj, struct neptu
 
 	node = wobj->node;
 	wobj->present = true;
-	WRITE_ONCE(node->last_fault, atomic_long_inc_return(&window->clock));
-	WRITE_ONCE(node->last_user, current);
 	iomem->address = window->base + node->range.start;
 	iomem->caching = neptune_cmd_map_caching(&node->map);
 
@@ -677,7 +713,8 @@ void neptune_window_clear(struct neptune_device *ndev)
 
 	guard(mutex)(&window->lock);
 
-	list_for_each_entry_safe(node, next, &window->lru, link)
+	list_splice_init(&window->rings, &window->objects);
+	list_for_each_entry_safe(node, next, &window->objects, link)
 		__neptune_window_remove(node, false);
 	neptune_window_end_retired(window);
 }
@@ -772,7 +809,9 @@ int neptune_window_init(struct neptune_device *ndev)
 	INIT_DELAYED_WORK(&window->retire_work, neptune_window_retire_work);
 	INIT_WORK(&window->probe_work, neptune_window_probe_work);
 	init_waitqueue_head(&window->settled);
-	INIT_LIST_HEAD(&window->lru);
+	INIT_LIST_HEAD(&window->objects);
+	INIT_LIST_HEAD(&window->rings);
+	INIT_LIST_HEAD(&window->turn.tickets);
 	drm_mm_init(&window->mm, 0, window->size);
 	ndev->window = window;
 
