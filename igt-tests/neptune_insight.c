@@ -168,7 +168,6 @@ static void test_window(int fd)
 	char name[32];
 
 	snprintf(name, sizeof(name), "resource %u\n", bo.resource);
-	igt_assert(!strstr(keep(neptune_debugfs_read("window")), name));
 	bo_map(&bo);
 	find(keep(neptune_debugfs_read("window")), "%s", name);
 }

@@ -186,7 +186,6 @@ static void test_window(void)
 	struct bo bo = bo_create(fd, DRM_NEPTUNE_BO_HOST, BO_SIZE);
 
 	igt_assert_eq_u64(before.size, WINDOW_SIZE);
-	igt_assert_eq_u64(neptune_window(fd).used, before.used);
 	fill_words(bo_map(&bo), bo.size, 1);
 	igt_assert_eq_u64(neptune_window(fd).used, before.used + bo.size);
 	igt_assert_eq_u64(neptune_window(fd).evictions, before.evictions);

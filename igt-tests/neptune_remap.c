@@ -91,6 +91,7 @@ static void test_maps_twice(void)
 	struct hostctl_command evicted = { .type = VIRTIO_GPU_CMD_RESOURCE_UNMAP_BLOB };
 	int fd = virtgpu_open_context(0);
 	struct host_log log;
+	char *traits;
 
 	for (int i = 0; i < MAX_BLOBS; i++)
 		blobs[i] = map_new(fd, i + 1, neptune_window(fd).size / PER_WINDOW);
@@ -101,6 +102,36 @@ static void test_maps_twice(void)
 	log = host_log_read();
 	evicted.resource = ring.bo.resource;
 	igt_assert_f(!host_log_count(&log, &evicted), "the command ring was evicted\n");
+
+	traits = neptune_debugfs_read("host");
+	igt_assert(strstr(traits, "maps_twice probed"));
+	free(traits);
+}
+
+static void test_unknown_host(void)
+{
+	int64_t contexts = host_counter("ctx_create");
+	int fd = virtgpu_open_context(0);
+	struct bo half = blob_create(fd, VIRTGPU_BLOB_MEM_HOST3D, neptune_window(fd).size / 2);
+
+	wait_until(host_has_resource(half.resource) &&
+		   host_get("mapped", "resource %u", half.resource));
+	bo_close(&half);
+
+	/* That opens two more, and the probe would open a fourth. */
+	test_maps_once();
+	igt_assert_eq(host_counter("ctx_create"), contexts + 3);
+}
+
+static void test_refused_once(void)
+{
+	int64_t maps = host_counter("resource_map_blob");
+	struct bo bo = blob_create(virtgpu_open_context(0), VIRTGPU_BLOB_MEM_HOST3D, PAGE);
+	void *map;
+
+	for (int i = 0; i < 3; i++)
+		igt_assert_lt(__bo_map(&bo, &map), 0);
+	igt_assert_eq(host_counter("resource_map_blob"), maps + 1);
 }
 
 static void test_large_pages(void)
@@ -136,6 +167,18 @@ int igt_main()
 	neptune_subtest("works") {
 		host_assume("extension=off remap=yes");
 		test_maps_twice();
+	}
+
+	igt_describe("An unknown host maps each blob with its create, and is never probed.");
+	neptune_subtest("unknown-host") {
+		host_assume("extension=off identity=unknown remap=yes");
+		test_unknown_host();
+	}
+
+	igt_describe("Nor is it asked again for a map that it has refused.");
+	neptune_subtest("refused-once") {
+		host_assume("extension=off identity=unknown page=16384");
+		test_refused_once();
 	}
 
 	igt_describe("Blobs of whole 16 KiB pages get offsets that such a host can map.");

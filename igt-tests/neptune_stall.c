@@ -47,7 +47,8 @@ static void prepare_evicted_blob(void)
 static void prepare_buffer(void)
 {
 	prepare_context();
-	scene.bo = bo_create(scene.fd, DRM_NEPTUNE_BO_HOST, BO_SIZE);
+	/* Too large to be mapped along with its create. */
+	scene.bo = bo_create(scene.fd, DRM_NEPTUNE_BO_HOST, neptune_window(scene.fd).size / 2);
 }
 
 static void create_context(void)

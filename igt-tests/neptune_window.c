@@ -323,18 +323,12 @@ static struct blob blob_create_and_settle(int fd, uint64_t size)
 static void test_map_early(void)
 {
 	int fd = neptune_open_context();
-	struct blob next, blob = blob_map_new(fd, BO_SIZE);
+	struct blob blob = blob_create_and_settle(fd, BO_SIZE);
 
-	next = blob_create_and_settle(fd, BO_SIZE);
-	wait_until(is_mapped(&next));
-
-	/* That guess has not come true yet. */
-	blob = blob_create_and_settle(fd, BO_SIZE);
-	igt_assert(!is_mapped(&blob));
-
-	next.map = bo_map(&next.bo);
-	stamp(&next, PATTERN);
-	igt_assert_eq_u32(host_word(&next.bo, 0), PATTERN);
+	igt_assert(is_mapped(&blob));
+	blob.map = bo_map(&blob.bo);
+	stamp(&blob, PATTERN);
+	igt_assert_eq_u32(host_word(&blob.bo, 0), PATTERN);
 
 	blob = blob_create_and_settle(fd, neptune_window(fd).size / 4);
 	igt_assert(!is_mapped(&blob));
@@ -511,11 +505,11 @@ int igt_main()
 	igt_fixture()
 		host_require();
 
-	igt_describe("Creating and exporting a blob takes no window space; using it does.");
+	igt_describe("Creating and exporting a large blob takes no space; using it does.");
 	neptune_subtest("only-when-mapped")
 		test_only_when_mapped();
 
-	igt_describe("A file that has mapped its last blob gets the next mapped, if it is small.");
+	igt_describe("A blob is mapped along with its create, while the window is nearly empty.");
 	neptune_subtest("map-early")
 		test_map_early();
 

@@ -59,6 +59,15 @@ struct neptune_traits {
 	enum drm_neptune_source partial_transfers;
 	/** @reads_back: It takes TRANSFER_FROM_HOST_3D, of which libkrun dies. */
 	enum drm_neptune_source reads_back;
+	/** @maps_late: A blob's MAP need not follow its create, though no hint allows that. */
+	enum drm_neptune_source maps_late;
+	/** @takes_map_probe: Trying a second MAP, on a context and a blob made for it, is safe. */
+	enum drm_neptune_source takes_map_probe;
+	/**
+	 * @maps_twice: A blob can be mapped again, and keeps its contents. crosvm and
+	 * libkrun give its only handle away at the first MAP.
+	 */
+	enum drm_neptune_source maps_twice;
 	/**
 	 * @mixes_fence_ids: It keeps 32 bits of a ringless fence's id, and may end such
 	 * a fence along with a ring's that has a higher id.

@@ -184,16 +184,6 @@ static int neptune_bo_create_offset(struct neptune_bo *bo)
 	return ret ? neptune_refuse(&bo->res.ndev->drm, -ret, "out of mmap offsets\n") : 0;
 }
 
-/* A file that has mapped its last blob is likely to map the next at once. */
-static void neptune_bo_guess_mapping(struct neptune_bo *bo)
-{
-	if (!bo->quota || !READ_ONCE(bo->quota->maps_blobs))
-		return;
-
-	WRITE_ONCE(bo->quota->maps_blobs, false);
-	neptune_window_map_early(&bo->wobj);
-}
-
 /**
  * neptune_bo_create() - Make a buffer, and queue its creation on the host
  * @ndev: The device.
@@ -251,7 +241,7 @@ struct neptune_bo *neptune_bo_create(struct neptune_device *ndev, struct neptune
 	}
 
 	if (host && (bo->flags & DRM_NEPTUNE_BO_MAPPABLE) && !args->map_later)
-		neptune_bo_guess_mapping(bo);
+		neptune_window_map_early(&bo->wobj);
 
 	return bo;
 }

@@ -11,13 +11,11 @@ struct neptune_bo_use;
 struct neptune_rpc;
 
 /**
- * struct neptune_quota - What is known of the buffers that a file has created
+ * struct neptune_quota - Counts the buffers that a file has created
  * @ref: One for the file, and one for each buffer; those may outlive the file.
- * @maps_blobs: One was mapped since its last mappable host blob was created.
  */
 struct neptune_quota {
 	struct kref ref;
-	bool maps_blobs;
 };
 
 /**

@@ -331,8 +331,6 @@ int neptune_mmap_host(struct drm_gem_object *obj, struct vm_area_struct *vma)
 	if (ret)
 		return neptune_refuse(obj->dev, -ret, "the blob cannot be put in the window\n");
 	neptune_window_unlock(&bo->wobj);
-	if (bo->quota)
-		WRITE_ONCE(bo->quota->maps_blobs, true);
 
 	vm_flags_set(vma, VM_IO);
 	neptune_mmap_setup(vma, &neptune_host_vm_ops);

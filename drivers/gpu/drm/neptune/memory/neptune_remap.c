@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * Can the host map a blob for a second time? Eviction depends on it, the in-tree
- * driver never tries, and no feature bit tells. crosvm and libkrun give a blob's
- * only handle away at the first map; they refuse the second, or answer OK and map
- * nothing. So this tries it on a blob of its own, and reads the contents back.
+ * Can the host map a blob for a second time? Eviction depends on it, and no feature
+ * bit tells. QEMU can with virglrenderer. But it also has a device on rutabaga, which
+ * refuses the second map, or answers OK and maps nothing. So this tries it on a blob
+ * of its own, and reads the contents back.
  */
 
 #include <linux/io.h>

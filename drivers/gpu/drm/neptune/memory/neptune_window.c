@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
  * The host memory window: the range of guest addresses at which the host maps
- * its blobs. A blob takes space when it is first mapped. On a host that can map
- * it again, it may lose that to another at any time, and then faults back in.
+ * its blobs. A blob takes space by the time it is first mapped. On a host that
+ * can map it again, it may lose that to another at any time, and faults back in.
  * Space is reused as soon as the UNMAP is queued, since the MAP that reuses it
  * is queued behind that.
  */
@@ -20,7 +20,6 @@
 
 #include "core/neptune_device.h"
 #include "core/neptune_trace.h"
-#include "formats/neptune_format.h"
 #include "memory/neptune_remap.h"
 #include "memory/neptune_resource.h"
 #include "memory/neptune_window.h"
@@ -60,34 +59,20 @@ struct neptune_turn {
 };
 
 /**
- * enum neptune_remap - Can the host map a blob again, so that open blobs can be evicted?
- * @NEPTUNE_REMAP_UNKNOWN: There has been no need to know.
- * @NEPTUNE_REMAP_PROBING: A worker is finding out.
- * @NEPTUNE_REMAP_YES: It can.
- * @NEPTUNE_REMAP_NO: It has not shown that it can.
- */
-enum neptune_remap {
-	NEPTUNE_REMAP_UNKNOWN,
-	NEPTUNE_REMAP_PROBING,
-	NEPTUNE_REMAP_YES,
-	NEPTUNE_REMAP_NO,
-};
-
-/**
  * struct neptune_window - The host memory window
  * @ndev: The device.
  * @base: Its physical address.
  * @size: Its length.
  * @retire_work: Ends closed blobs if no other is mapped soon.
- * @probe_work: Finds out what @remap should be.
+ * @probe_work: Finds out whether the host maps a blob twice.
  * @settled: Woken when a node stops being waited for, a ticket goes, or the probe ends.
  * @poller: Whether polling for a MAP pays.
  * @retired: Closed blobs that may still be in the window.
  * @lock: Guards the rest, and the nodes. Nests inside mmap locks and reservation
  *	locks. Never held while waiting for the host.
  * @mm: The space, as offsets from @base.
- * @remap: Whether open blobs can be evicted.
- * @probe_range: The probe's space.
+ * @probed: The probe has given its answer.
+ * @probe_range: The probe's space, while it runs.
  * @largest: The size of the largest blob ever placed.
  * @objects: Nodes of blobs that stand for a host's object, oldest first.
  * @rings: Those of plain shared memory. Command rings are such, and are always in use.
@@ -109,7 +94,7 @@ struct neptune_window {
 
 	struct mutex lock; /* guards the rest */
 	struct drm_mm mm;
-	enum neptune_remap remap;
+	bool probed;
 	struct drm_mm_node probe_range;
 	u64 largest;
 	struct list_head objects;
@@ -407,11 +392,8 @@ static void neptune_window_probe_work(struct work_struct *work)
 	guard(mutex)(&window->lock);
 
 	if (remaps)
-		window->remap = NEPTUNE_REMAP_YES;
-	else if (resets != READ_ONCE(ndev->resets))
-		window->remap = NEPTUNE_REMAP_UNKNOWN;
-	else
-		window->remap = NEPTUNE_REMAP_NO;
+		WRITE_ONCE(ndev->host.maps_twice, DRM_NEPTUNE_SOURCE_PROBED);
+	window->probed = resets == READ_ONCE(ndev->resets);
 
 	drm_mm_remove_node(&window->probe_range);
 	neptune_window_settle(window);
@@ -423,20 +405,13 @@ static void neptune_window_consider_probe(struct neptune_window *window, u64 siz
 	struct neptune_device *ndev = window->ndev;
 	u64 needed = neptune_remap_probe_size(ndev);
 
-	if (window->remap != NEPTUNE_REMAP_UNKNOWN || window->used + size <= window->size / 2)
+	if (!ndev->host.takes_map_probe || ndev->host.maps_twice || window->probed ||
+	    drm_mm_node_allocated(&window->probe_range) || window->used + size <= window->size / 2)
 		return;
-
-	/* The wire extension requires it. */
-	if (ndev->host.has_extension) {
-		window->remap = NEPTUNE_REMAP_YES;
-		return;
-	}
 
 	if (!drm_mm_insert_node_generic(&window->mm, &window->probe_range, needed, needed, 0,
-					DRM_MM_INSERT_HIGH)) {
-		window->remap = NEPTUNE_REMAP_PROBING;
+					DRM_MM_INSERT_HIGH))
 		queue_work(ndev->wq, &window->probe_work);
-	}
 }
 
 /* Queues the MAP of a blob for which @node has space. The caller kicks the queue. */
@@ -485,6 +460,8 @@ static int neptune_window_place(struct neptune_window *window, struct neptune_wi
 	long timeout = 0;
 	bool found;
 
+	if (wobj->map_error && !window->ndev->host.maps_twice)
+		return wobj->map_error;
 	if (size > window->size)
 		return -ENOSPC;
 	if (!node)
@@ -492,7 +469,7 @@ static int neptune_window_place(struct neptune_window *window, struct neptune_wi
 
 	neptune_window_consider_probe(window, size);
 	found = neptune_window_find_space(window, &node->range, size);
-	if (!found && window->remap == NEPTUNE_REMAP_YES) {
+	if (!found && window->ndev->host.maps_twice) {
 		timeout = neptune_turn_take(&window->turn, ticket);
 		found = !timeout && neptune_window_make_space(window, &node->range, size);
 		if (found) {
@@ -506,29 +483,32 @@ static int neptune_window_place(struct neptune_window *window, struct neptune_wi
 	}
 
 	neptune_queue_kick(window->ndev->control);
-	if (!timeout && !window->num_waiters && window->remap != NEPTUNE_REMAP_PROBING)
+	if (!timeout && !window->num_waiters && !drm_mm_node_allocated(&window->probe_range))
 		return -ENOSPC;
 
 	return neptune_window_sleep(window, timeout ?: MAX_SCHEDULE_TIMEOUT);
 }
 
 /**
- * neptune_window_map_early() - Have a new blob mapped along with its create, if that is cheap
+ * neptune_window_map_early() - Have a new blob mapped along with its create, if there is room
  * @wobj: The blob. The caller kicks the queue.
  *
- * A host that cannot map a blob twice never gets the space back until the blob is
- * closed, so only the first quarter of the window is given away on a guess.
+ * That saves mmap() a round trip. But the blob may never be used, so where a MAP
+ * can come later only the first quarter of the window is given away like this.
  */
 void neptune_window_map_early(struct neptune_window_object *wobj)
 {
 	struct neptune_window *window = wobj->res->ndev->window;
 	struct neptune_window_node *node __free(kfree) = kzalloc(sizeof(*node), GFP_KERNEL_ACCOUNT);
+	u64 size = wobj->obj->size;
 
 	guard(mutex)(&window->lock);
 
-	if (node && window->used + wobj->obj->size <= window->size / 4 &&
-	    !neptune_resource_error(wobj->res) &&
-	    neptune_window_find_space(window, &node->range, wobj->obj->size))
+	if (window->ndev->host.maps_late && window->used + size > window->size / 4)
+		return;
+
+	if (node && !neptune_resource_error(wobj->res) &&
+	    neptune_window_find_space(window, &node->range, size))
 		neptune_window_enter(window, no_free_ptr(node), wobj);
 }
 
@@ -565,6 +545,7 @@ static int neptune_window_wait_mapped(struct neptune_window *window,
 	if (!ret && node->wobj && node->map.status) {
 		/* A refused create is the better explanation. */
 		ret = neptune_resource_error(node->wobj->res) ?: neptune_errno(node->map.status);
+		node->wobj->map_error = ret;
 		neptune_window_remove(node);
 		neptune_queue_kick(q);
 	}
@@ -763,6 +744,7 @@ void neptune_window_print(struct neptune_device *ndev, struct drm_printer *p)
 	}
 }
 
+#if IS_ENABLED(CONFIG_DRM_NEPTUNE_TEST_HOOKS)
 /* For tests: holds the lock as a fault that waits for memory would. */
 void neptune_window_hold(struct neptune_device *ndev, unsigned int ms)
 {
@@ -772,6 +754,7 @@ void neptune_window_hold(struct neptune_device *ndev, unsigned int ms)
 	guard(mutex)(&ndev->window->lock);
 	msleep_interruptible(ms);
 }
+#endif
 
 static void neptune_window_release(struct drm_device *drm, void *data)
 {

@@ -21,6 +21,7 @@ struct neptune_resource;
  *	the window's lock.
  * @present: The host has mapped it, so there may be such entries, and @node stays.
  * @node: Where it is in the window, or NULL. Written under the window's lock.
+ * @map_error: Why its last MAP failed, or 0. Guarded by the window's lock.
  * @retire_link: For neptune_window_retire().
  */
 struct neptune_window_object {
@@ -29,6 +30,7 @@ struct neptune_window_object {
 	struct mutex lock; /* guards its page-table entries */
 	bool present;
 	struct neptune_window_node *node;
+	int map_error;
 	struct llist_node retire_link;
 };
 
