@@ -30,15 +30,15 @@ static pgoff_t neptune_vma_index(struct vm_area_struct *vma, unsigned long addre
 	       ((address - vma->vm_start) >> PAGE_SHIFT);
 }
 
-static pgprot_t neptune_iomem_prot(struct vm_area_struct *vma, const struct neptune_iomem *iomem)
+static pgprot_t neptune_iomem_prot(const struct neptune_iomem *iomem, pgprot_t prot)
 {
-	switch (iomem ? iomem->caching : VIRTIO_GPU_MAP_CACHE_CACHED) {
+	switch (iomem->caching) {
 	case VIRTIO_GPU_MAP_CACHE_WC:
-		return pgprot_writecombine(vma->vm_page_prot);
+		return pgprot_writecombine(prot);
 	case VIRTIO_GPU_MAP_CACHE_UNCACHED:
-		return pgprot_noncached(vma->vm_page_prot);
+		return pgprot_noncached(prot);
 	default:
-		return vma->vm_page_prot;
+		return prot;
 	}
 }
 
@@ -62,7 +62,6 @@ static vm_fault_t neptune_insert_pages(struct vm_fault *vmf, const struct neptun
 {
 	struct vm_area_struct *vma = vmf->vma;
 	struct page **pages = neptune_vma_bo(vma)->shmem.pages;
-	pgprot_t prot = neptune_iomem_prot(vma, iomem);
 	pgoff_t index = neptune_vma_index(vma, vmf->address);
 	unsigned long i, count;
 
@@ -73,7 +72,8 @@ static vm_fault_t neptune_insert_pages(struct vm_fault *vmf, const struct neptun
 	for (i = 0; i < count; i++, index++) {
 		unsigned long pfn = iomem ? PHYS_PFN(iomem->address) + index :
 					    page_to_pfn(pages[index]);
-		vm_fault_t ret = neptune_insert_pfn(vma, vmf->address + i * PAGE_SIZE, pfn, prot);
+		vm_fault_t ret = neptune_insert_pfn(vma, vmf->address + i * PAGE_SIZE, pfn,
+						    vma->vm_page_prot);
 
 		if (ret & VM_FAULT_ERROR)
 			return i ? VM_FAULT_NOPAGE : ret;
@@ -125,16 +125,16 @@ static bool neptune_vma_is_filled_directly(struct vm_area_struct *vma, struct ne
 struct neptune_fill {
 	struct vm_area_struct *vma;
 	unsigned long first_pfn;
-	pgprot_t prot;
 };
 
 static int neptune_fill_pte(pte_t *pte, unsigned long address, void *data)
 {
 	struct neptune_fill *fill = data;
 	unsigned long pfn = fill->first_pfn + neptune_vma_index(fill->vma, address);
+	pgprot_t prot = fill->vma->vm_page_prot;
 
 	if (IS_ENABLED(CONFIG_X86_PAT) && pte_none(ptep_get(pte)))
-		set_pte_at(fill->vma->vm_mm, address, pte, pte_mkspecial(pfn_pte(pfn, fill->prot)));
+		set_pte_at(fill->vma->vm_mm, address, pte, pte_mkspecial(pfn_pte(pfn, prot)));
 
 	return 0;
 }
@@ -144,7 +144,6 @@ static vm_fault_t neptune_fill_vma(struct vm_area_struct *vma, const struct nept
 	struct neptune_fill fill = {
 		.vma = vma,
 		.first_pfn = PHYS_PFN(iomem->address),
-		.prot = neptune_iomem_prot(vma, iomem),
 	};
 
 	if (apply_to_page_range(vma->vm_mm, vma->vm_start, vma->vm_end - vma->vm_start,
@@ -210,11 +209,8 @@ static vm_fault_t neptune_host_huge_fault(struct vm_fault *vmf, unsigned int ord
 	if (neptune_vma_is_private(vma) || neptune_vma_map_and_lock(vma, bo, &iomem))
 		return VM_FAULT_FALLBACK;
 
-	/* A huge entry takes its caching from the mapping, or on x86 from the memory type. */
 	pfn = PHYS_PFN(iomem.address) + neptune_vma_index(vma, start);
-	if (IS_ALIGNED(pfn, 1UL << order) &&
-	    (IS_ENABLED(CONFIG_X86_PAT) ||
-	     pgprot_val(neptune_iomem_prot(vma, &iomem)) == pgprot_val(vma->vm_page_prot)))
+	if (IS_ALIGNED(pfn, 1UL << order))
 		fault = vmf_insert_pfn_pmd(vmf, neptune_pfn(pfn), vmf->flags & FAULT_FLAG_WRITE);
 
 	neptune_window_unlock(&bo->wobj);
@@ -334,12 +330,9 @@ int neptune_mmap_host(struct drm_gem_object *obj, struct vm_area_struct *vma)
 
 	vm_flags_set(vma, VM_IO);
 	neptune_mmap_setup(vma, &neptune_host_vm_ops);
-	vma->vm_page_prot = pgprot_decrypted(vma->vm_page_prot);
-
-	/* vmf_insert_mixed() takes the caching from the mapping. */
-	if (neptune_vma_is_private(vma))
-		vma->vm_page_prot = neptune_iomem_prot(vma, &iomem);
-	else
+	/* mprotect() makes the entries anew from this. */
+	vma->vm_page_prot = neptune_iomem_prot(&iomem, pgprot_decrypted(vma->vm_page_prot));
+	if (!neptune_vma_is_private(vma))
 		vm_flags_set(vma, VM_HUGEPAGE);
 
 	return 0;
