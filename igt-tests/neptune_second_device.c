@@ -72,6 +72,19 @@ static void test_unmappable(int fd)
 	igt_assert_eq(host_get("mapped", "resource %u", bo.resource), 0);
 }
 
+/* The second device would show its pages, in which the host has drawn nothing. */
+static void test_texture(int fd)
+{
+	struct bo texture = texture_create(fd, 64, 64);
+	struct bo blob = blob_create(fd, VIRTGPU_BLOB_MEM_HOST3D_GUEST, BO_SIZE);
+	struct drm_prime_handle import = { .fd = bo_export(&texture) };
+	int second = open_second_device();
+
+	assert_ioctl(second, DRM_IOCTL_PRIME_FD_TO_HANDLE, &import, ENODEV);
+	assert_ioctl_with(second, DRM_IOCTL_PRIME_FD_TO_HANDLE, import, .fd = bo_export(&blob),
+			  ENODEV);
+}
+
 static void test_exporter_lost(void (*lose)(void))
 {
 	struct bo bo = bo_create(neptune_open_context(), DRM_NEPTUNE_BO_HOST, BO_SIZE);
@@ -110,6 +123,10 @@ int igt_main()
 	igt_describe("A blob that has no address in the guest is refused.");
 	neptune_subtest("unmappable")
 		test_unmappable(neptune_open_context());
+
+	igt_describe("A texture is refused, so that a compositor copies its picture.");
+	neptune_subtest("texture")
+		test_texture(neptune_open_context());
 
 	igt_describe("An imported blob can be closed after the exporter's reset.");
 	neptune_subtest("exporter-reset")

@@ -175,6 +175,13 @@ struct dma_buf *neptune_prime_export(struct drm_gem_object *obj, int flags)
 	return dmabuf;
 }
 
+/* A renderer's texture lives on its host, and its pages are only for transfers. */
+static bool neptune_pages_hold_contents(const struct neptune_resource *res)
+{
+	return res->desc.kind != NEPTUNE_RESOURCE_3D &&
+	       neptune_resource_blob_memory(res) != VIRTIO_GPU_BLOB_MEM_HOST3D_GUEST;
+}
+
 struct drm_gem_object *neptune_prime_import(struct drm_device *drm, struct dma_buf *dmabuf)
 {
 	struct drm_gem_object *obj = dmabuf->priv;
@@ -184,6 +191,11 @@ struct drm_gem_object *neptune_prime_import(struct drm_device *drm, struct dma_b
 		drm_gem_object_get(obj);
 		return obj;
 	}
+
+	/* A compositor copies the picture to its second GPU if the import fails. */
+	if (dmabuf->ops == &neptune_dmabuf_ops.ops &&
+	    !neptune_pages_hold_contents(&to_neptune_bo(obj)->res))
+		return ERR_PTR(neptune_refuse(drm, ENODEV, "the texture is on another GPU\n"));
 
 	obj = drm_gem_prime_import(drm, dmabuf);
 	if (IS_ERR(obj))
