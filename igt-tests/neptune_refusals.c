@@ -129,6 +129,19 @@ static void test_backing(void)
 	igt_assert_eq_u32(head_pixel(head, 1, 1), CURSOR_COLOUR);
 }
 
+static void test_unspecified(void)
+{
+	int fd = neptune_open_context();
+	struct bo bo;
+	void *map;
+
+	host_do("refuse resource_create_blob 2 %d", VIRTIO_GPU_RESP_ERR_OUT_OF_MEMORY);
+	igt_assert_eq(__bo_create(fd, DRM_NEPTUNE_BO_HOST, BO_MAP_SHARE, BO_SIZE, &bo), -ENOMEM);
+	igt_assert_eq(__bo_create(fd, DRM_NEPTUNE_BO_HOST, BO_MAP_SHARE | DRM_NEPTUNE_BO_NO_WAIT,
+				  BO_SIZE, &bo), 0);
+	igt_assert_eq(__bo_map(&bo, &map), -ENOMEM);
+}
+
 static void test_layout(void)
 {
 	const uint64_t tiled[] = { I915_FORMAT_MOD_Y_TILED, I915_FORMAT_MOD_X_TILED };
@@ -186,6 +199,12 @@ int igt_main()
 	igt_describe("If the host cannot lay an image out in the best way, the next is tried.");
 	neptune_subtest("layout")
 		test_layout();
+
+	igt_describe("A blob that is refused with no reason counts as out of memory.");
+	neptune_subtest("unspecified") {
+		host_assume("extension=off identity=unknown errors=unspec");
+		test_unspecified();
+	}
 
 	igt_describe("Many refusals make few log lines.");
 	neptune_subtest("flood")

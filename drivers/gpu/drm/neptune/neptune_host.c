@@ -67,6 +67,7 @@ static const struct neptune_trait_rule neptune_trait_rules[] = {
 	TRAIT(takes_pings,	 .qemu = true, .extension = true),
 	TRAIT(partial_transfers, .qemu = true, .extension = true),
 	TRAIT(reads_back,	 .qemu = true, .extension = true),
+	TRAIT(names_errors,	 .qemu = true, .extension = true),
 	TRAIT(maps_late,	 .qemu = true, .extension = true),
 	TRAIT(takes_map_probe,	 .qemu = true),
 	TRAIT(maps_twice,	 .extension = true),

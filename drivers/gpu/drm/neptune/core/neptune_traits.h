@@ -59,6 +59,11 @@ struct neptune_traits {
 	enum drm_neptune_source partial_transfers;
 	/** @reads_back: It takes TRANSFER_FROM_HOST_3D, of which libkrun dies. */
 	enum drm_neptune_source reads_back;
+	/**
+	 * @names_errors: It says when it is out of memory, where it knows. crosvm and
+	 * libkrun answer ERR_UNSPEC to everything.
+	 */
+	enum drm_neptune_source names_errors;
 	/** @maps_late: A blob's MAP need not follow its create, though no hint allows that. */
 	enum drm_neptune_source maps_late;
 	/** @takes_map_probe: Trying a second MAP, on a context and a blob made for it, is safe. */

@@ -90,6 +90,10 @@ static void neptune_create_request_failed(struct neptune_create_request *creq)
 
 	if (backing && res->desc.kind == NEPTUNE_RESOURCE_3D)
 		WRITE_ONCE(res->backing_error, req->status);
+	else if (type == VIRTIO_GPU_CMD_RESOURCE_CREATE_BLOB && req->refused &&
+		 req->status == -EIO && !res->ndev->host.names_errors)
+		/* The likeliest cause. To a caller, EIO says that its context is lost. */
+		cmpxchg(&res->error, 0, -ENOMEM);
 	else
 		cmpxchg(&res->error, 0, req->status);
 }
