@@ -17,6 +17,8 @@
 #include <drm/drm_modeset_helper.h>
 #include <drm/drm_print.h>
 
+#include <xen/xen.h>
+
 #include "compat/neptune_compat.h"
 #include "core/neptune_device.h"
 #include "display/neptune_kms.h"
@@ -127,7 +129,8 @@ static void neptune_read_config(struct neptune_device *ndev)
 	u32 value;
 
 	neptune_host_read_features(ndev);
-	ndev->uses_dma_api = !virtio_has_dma_quirk(vdev);
+	/* As for the virtqueues: under Xen the host cannot use physical addresses. */
+	ndev->uses_dma_api = !virtio_has_dma_quirk(vdev) || xen_domain();
 
 	virtio_cread_le(vdev, struct virtio_gpu_config, num_scanouts, &value);
 	ndev->num_scanouts = min_t(u32, value, VIRTIO_GPU_MAX_SCANOUTS);
