@@ -4,6 +4,9 @@
 
 IGT_TEST_DESCRIPTION("No refusal by the host is silent, and none is final.");
 
+#define TARGET_BUFFER	0
+/* QEMU takes so many runs of pages for a buffer. */
+#define MOST_RUNS	16384
 #define CURSOR_SIDE	64
 #define CURSOR_COLOUR	0x20c040
 /* The driver logs so many lines of a kind in so many seconds. */
@@ -142,6 +145,17 @@ static void test_unspecified(void)
 	igt_assert_eq(__bo_map(&bo, &map), -ENOMEM);
 }
 
+static void test_large_backing(void)
+{
+	struct drm_virtgpu_resource_create args = texture_args(MOST_RUNS + 1, getpagesize() / 4);
+	int fd = virtgpu_open_context(0);
+
+	args.target = TARGET_BUFFER;
+	host_do("refuse resource_attach_backing 1 %d", VIRTIO_GPU_RESP_ERR_UNSPEC);
+	assert_ioctl(fd, DRM_IOCTL_VIRTGPU_RESOURCE_CREATE, &args, ENOMEM);
+	assert_ioctl(fd, DRM_IOCTL_VIRTGPU_RESOURCE_CREATE, &args, 0);
+}
+
 static void test_layout(void)
 {
 	const uint64_t tiled[] = { I915_FORMAT_MOD_Y_TILED, I915_FORMAT_MOD_X_TILED };
@@ -195,6 +209,10 @@ int igt_main()
 	igt_describe("A texture whose pages were refused fails its transfers, and is still shown.");
 	neptune_subtest("backing")
 		test_backing();
+
+	igt_describe("A large buffer whose pages were refused is not handed out.");
+	neptune_subtest("large-backing")
+		test_large_backing();
 
 	igt_describe("If the host cannot lay an image out in the best way, the next is tried.");
 	neptune_subtest("layout")

@@ -1,7 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* What only this driver does, on QEMU's GL device: nothing here can be compared. */
-#include <sys/klog.h>
-
 #include "neptune_drm.h"
 #include "virtgpu.h"
 
@@ -15,8 +13,7 @@
 /* QEMU takes 16384 pieces. */
 #define SCATTERED_SIDE	5120
 #define SCATTERED_SIZE	(SCATTERED_SIDE * SCATTERED_SIDE * 4)
-#define MAX_SCATTERED	6
-#define READ_KERNEL_LOG	3
+#define NUM_SCATTERED	3
 
 static void write_file(const char *path, const char *text)
 {
@@ -139,31 +136,19 @@ static void fragment_memory(size_t size)
 	close(pipes[0][1]);
 }
 
-static bool kernel_logged(const char *text)
-{
-	static char log[4 * MIB];
-
-	MUST(klogctl(READ_KERNEL_LOG, log, sizeof(log) - 1));
-	return strstr(log, text);
-}
-
-CASE(refused_backing_is_not_silent, VIRGL)
+CASE(large_texture_in_scattered_memory, VIRGL)
 {
 	int fd = open_virgl();
 	struct buffer texture;
-	int count = 0;
 
 	/* Which pages a buffer gets is up to the kernel. Each texture uses up some long runs. */
-	do {
-		EXPECT(count++ < MAX_SCATTERED);
+	for (int i = 0; i < NUM_SCATTERED; i++) {
 		fragment_memory(SCATTERED_SIZE);
 		texture = create_texture(fd, SCATTERED_SIDE, SCATTERED_SIDE, FORMAT_B8G8R8A8);
 		round_trip(fd);
-	} while (!kernel_logged("the host refused command 0x106"));
-
-	printf("texture %d", count);
-	REFUSES(EIO, VIRTGPU(fd, TRANSFER_TO_HOST, 3d_transfer_to_host, .bo_handle = texture.handle,
+		MUST(VIRTGPU(fd, TRANSFER_TO_HOST, 3d_transfer_to_host, .bo_handle = texture.handle,
 			     .box = { .w = 1, .h = 1, .d = 1 }));
+	}
 }
 
 /* QEMU drops a kick that comes while it unmaps them. Last, since a failure ends the device. */

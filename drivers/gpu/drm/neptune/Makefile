@@ -39,6 +39,7 @@ neptune-y += \
 	memory/neptune_bo.o \
 	memory/neptune_capture.o \
 	memory/neptune_mmap.o \
+	memory/neptune_pages.o \
 	memory/neptune_prime.o \
 	memory/neptune_remap.o \
 	memory/neptune_resource.o \

@@ -6,6 +6,7 @@
 #include <linux/module.h>
 #include <linux/pci.h>
 #include <linux/sizes.h>
+#include <linux/swiotlb.h>
 #include <linux/vgaarb.h>
 #include <linux/virtio.h>
 #include <linux/virtio_config.h>
@@ -131,6 +132,9 @@ static void neptune_read_config(struct neptune_device *ndev)
 	neptune_host_read_features(ndev);
 	/* As for the virtqueues: under Xen the host cannot use physical addresses. */
 	ndev->uses_dma_api = !virtio_has_dma_quirk(vdev) || xen_domain();
+	/* Behind an IOMMU nothing bounces, and mappings have no limit. */
+	ndev->bounces = ndev->uses_dma_api && is_swiotlb_force_bounce(ndev->drm.dev) &&
+			dma_max_mapping_size(ndev->drm.dev) != SIZE_MAX;
 
 	virtio_cread_le(vdev, struct virtio_gpu_config, num_scanouts, &value);
 	ndev->num_scanouts = min_t(u32, value, VIRTIO_GPU_MAX_SCANOUTS);

@@ -29,6 +29,11 @@ static int neptune_gem_open(struct drm_gem_object *obj, struct drm_file *file)
 	if (neptune_bo_breaks_virgl(bo) && neptune_context_is_virgl(ctx))
 		return neptune_refuse(obj->dev, ENODEV, "a virgl context cannot use this buffer\n");
 
+	/* Jobs use pages in place, and the host has only a copy of another device's. */
+	if ((bo->flags & DRM_NEPTUNE_BO_IMPORTED) && bo->res.ndev->bounces &&
+	    neptune_context_is_created(ctx))
+		return neptune_refuse(obj->dev, ENODEV, "the buffer's pages would bounce\n");
+
 	return neptune_attach(&ctx->attachments, bo);
 }
 
@@ -51,8 +56,8 @@ static const struct drm_gem_object_funcs neptune_guest_bo_funcs = {
 	.status = neptune_gem_status,
 	.print_info = drm_gem_shmem_object_print_info,
 	.get_sg_table = drm_gem_shmem_object_get_sg_table,
-	.vmap = drm_gem_shmem_object_vmap,
-	.vunmap = drm_gem_shmem_object_vunmap,
+	.vmap = neptune_bo_vmap,
+	.vunmap = neptune_bo_vunmap,
 };
 
 static const struct drm_gem_object_funcs neptune_host_bo_funcs = {
@@ -80,6 +85,7 @@ int neptune_dumb_create(struct drm_file *file, struct drm_device *drm,
 	struct neptune_bo_args bo_args = {
 		.size = pitch * args->height,
 		.flags = DRM_NEPTUNE_BO_MAPPABLE | DRM_NEPTUNE_BO_SHAREABLE,
+		.for_console = !file->filp,
 		.quota = ctx->quota,
 		.max_buffers = neptune_virtgpu_max_buffers(),
 	};

@@ -28,6 +28,7 @@ struct virtio_device;
  * @vdev: The virtio device; gone after an unbind.
  * @host: What is known of the host.
  * @uses_dma_api: The host takes DMA addresses rather than physical ones.
+ * @bounces: All DMA to ordinary pages goes through a copy, as in a confidential guest.
  * @host_blob_alignment: What the host or the operator asks of blob sizes and offsets, or 0.
  * @num_scanouts: Number of displays.
  * @guest_bo_funcs: The GEM hooks of a buffer in guest pages.
@@ -64,6 +65,7 @@ struct neptune_device {
 
 	struct neptune_traits host;
 	bool uses_dma_api;
+	bool bounces;
 	u32 host_blob_alignment;
 	u32 num_scanouts;
 	const struct drm_gem_object_funcs *guest_bo_funcs;

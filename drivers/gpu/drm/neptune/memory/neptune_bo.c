@@ -2,6 +2,7 @@
 /* Buffers: their memory and their life as GEM objects. */
 
 #include <linux/dma-mapping.h>
+#include <linux/vmalloc.h>
 
 #include <drm/drm_file.h>
 
@@ -10,6 +11,7 @@
 #include "core/neptune_limits.h"
 #include "core/neptune_log.h"
 #include "memory/neptune_bo.h"
+#include "memory/neptune_pages.h"
 #include "transport/neptune_queue.h"
 #include "transport/neptune_request.h"
 
@@ -48,7 +50,12 @@ static int neptune_bo_charge(struct neptune_bo *bo, const struct neptune_bo_args
 	return 0;
 }
 
-static int neptune_bo_pin_pages(struct neptune_bo *bo)
+static bool neptune_bo_is_large(struct neptune_bo *bo)
+{
+	return neptune_bo_gem(bo)->size >> PAGE_SHIFT > NEPTUNE_MAX_PAGE_RUNS;
+}
+
+static int neptune_bo_pin_shmem(struct neptune_bo *bo)
 {
 	struct neptune_device *ndev = bo->res.ndev;
 	struct sg_table *sgt;
@@ -75,10 +82,35 @@ static int neptune_bo_pin_pages(struct neptune_bo *bo)
 	return 0;
 }
 
-static void neptune_bo_unpin_pages(struct neptune_bo *bo)
+static int neptune_bo_get_pages(struct neptune_bo *bo, const struct neptune_bo_args *args)
+{
+	struct neptune_device *ndev = bo->res.ndev;
+
+	if (!args->quota || args->for_console || !(ndev->bounces || neptune_bo_is_large(bo)))
+		return neptune_bo_pin_shmem(bo);
+
+	bo->pages = neptune_pages_alloc(ndev, neptune_bo_gem(bo)->size);
+	if (!bo->pages)
+		return -ENOMEM;
+
+	bo->shmem.pages = bo->pages->array;
+	bo->res.backing = &bo->pages->sgt;
+	bo->res.backing_is_dma = ndev->uses_dma_api;
+	bo->res.backing_is_shared = ndev->bounces;
+
+	return 0;
+}
+
+static void neptune_bo_put_pages(struct neptune_bo *bo)
 {
 	if (!bo->res.backing || (bo->flags & DRM_NEPTUNE_BO_IMPORTED))
 		return;
+
+	if (bo->pages) {
+		bo->shmem.pages = NULL;
+		neptune_pages_free(bo->res.ndev, bo->pages);
+		return;
+	}
 
 	if (!bo->res.backing_is_dma) {
 		sg_free_table(bo->res.backing);
@@ -89,6 +121,27 @@ static void neptune_bo_unpin_pages(struct neptune_bo *bo)
 	drm_gem_shmem_unpin(&bo->shmem);
 }
 
+int neptune_bo_vmap(struct drm_gem_object *obj, struct iosys_map *map)
+{
+	struct neptune_bo *bo = to_neptune_bo(obj);
+
+	if (!bo->pages)
+		return drm_gem_shmem_object_vmap(obj, map);
+
+	iosys_map_set_vaddr(map, vmap(bo->pages->array, obj->size >> PAGE_SHIFT, VM_MAP,
+				      neptune_pages_prot(bo->res.ndev, PAGE_KERNEL)));
+
+	return iosys_map_is_null(map) ? -ENOMEM : 0;
+}
+
+void neptune_bo_vunmap(struct drm_gem_object *obj, struct iosys_map *map)
+{
+	if (to_neptune_bo(obj)->pages)
+		vunmap(map->vaddr);
+	else
+		drm_gem_shmem_object_vunmap(obj, map);
+}
+
 static void neptune_bo_release(struct neptune_resource *res)
 {
 	struct neptune_bo *bo = container_of(res, struct neptune_bo, res);
@@ -97,7 +150,7 @@ static void neptune_bo_release(struct neptune_resource *res)
 	kfree(bo->layout);
 
 	if (!bo->in_host_memory) {
-		neptune_bo_unpin_pages(bo);
+		neptune_bo_put_pages(bo);
 		drm_gem_shmem_free(&bo->shmem);
 		return;
 	}
@@ -184,6 +237,24 @@ static int neptune_bo_create_offset(struct neptune_bo *bo)
 	return ret ? neptune_refuse(&bo->res.ndev->drm, -ret, "out of mmap offsets\n") : 0;
 }
 
+/*
+ * Mesa uploads through buffers that the command stream names, so no later call
+ * would report that the host has refused their pages. A texture is of use without.
+ */
+static int neptune_bo_check_backing(struct neptune_bo *bo)
+{
+	struct neptune_resource *res = &bo->res;
+	int ret;
+
+	if (res->desc.kind != NEPTUNE_RESOURCE_3D || !neptune_bo_is_large(bo) ||
+	    res->desc.texture.target != NEPTUNE_TARGET_BUFFER)
+		return 0;
+
+	ret = neptune_resource_wait(res);
+
+	return ret ?: READ_ONCE(res->backing_error) ? -ENOMEM : 0;
+}
+
 /**
  * neptune_bo_create() - Make a buffer, and queue its creation on the host
  * @ndev: The device.
@@ -227,12 +298,14 @@ struct neptune_bo *neptune_bo_create(struct neptune_device *ndev, struct neptune
 
 	ret = neptune_bo_charge(bo, args);
 	if (!ret)
-		ret = host ? neptune_bo_create_offset(bo) : neptune_bo_pin_pages(bo);
+		ret = host ? neptune_bo_create_offset(bo) : neptune_bo_get_pages(bo, args);
 	if (!ret && bo->res.backing_is_dma)
 		ret = neptune_queue_reserve_bounce(ndev->control);
 	if (!ret)
 		ret = neptune_resource_create(&bo->res, &args->desc, args->command,
 					      args->command_size);
+	if (!ret)
+		ret = neptune_bo_check_backing(bo);
 	if (!ret && (bo->flags & DRM_NEPTUNE_BO_CROSS_DEVICE))
 		ret = neptune_bo_request_uuid(bo);
 	if (ret) {

@@ -8,6 +8,7 @@
 #include "memory/neptune_window.h"
 
 struct neptune_bo_use;
+struct neptune_pages;
 struct neptune_rpc;
 
 /**
@@ -22,6 +23,7 @@ struct neptune_quota {
  * struct neptune_bo - A buffer: guest pages, pinned for life, or a host blob
  * @shmem: The GEM object. A host blob uses only its base.
  * @res: The host's side.
+ * @pages: Its memory, if that is not shmem's; or NULL. @shmem then lists these pages.
  * @wobj: A host blob's place in the window.
  * @flags: A mask of &enum drm_neptune_bo_flags.
  * @in_host_memory: This is a host blob.
@@ -38,6 +40,7 @@ struct neptune_quota {
 struct neptune_bo {
 	struct drm_gem_shmem_object shmem;
 	struct neptune_resource res;
+	struct neptune_pages *pages;
 	struct neptune_window_object wobj;
 	u32 flags;
 	bool in_host_memory;
@@ -61,6 +64,7 @@ struct neptune_bo {
  * @quota: What the buffer counts against, or NULL.
  * @max_buffers: How many @quota may then have.
  * @unthrottled: The caller must not wait for room in the queue.
+ * @for_console: fbdev will map its pages, which it can do only with shmem's.
  * @map_later: The caller does not expect to map it soon.
  */
 struct neptune_bo_args {
@@ -72,6 +76,7 @@ struct neptune_bo_args {
 	struct neptune_quota *quota;
 	unsigned int max_buffers;
 	bool unthrottled;
+	bool for_console;
 	bool map_later;
 };
 
@@ -116,6 +121,8 @@ void neptune_quota_put(struct neptune_quota *quota);
 struct drm_gem_object *neptune_bo_alloc_shmem(struct drm_device *drm, size_t size);
 struct neptune_bo *neptune_bo_create(struct neptune_device *ndev, struct neptune_bo_args *args);
 void neptune_bo_free(struct drm_gem_object *obj);
+int neptune_bo_vmap(struct drm_gem_object *obj, struct iosys_map *map);
+void neptune_bo_vunmap(struct drm_gem_object *obj, struct iosys_map *map);
 struct neptune_bo *neptune_bo_lookup(struct drm_file *file, u32 handle);
 int neptune_bo_adopt_import(struct neptune_bo *bo);
 int neptune_bo_add_handle(struct neptune_bo *bo, struct drm_file *file, u32 *handle);

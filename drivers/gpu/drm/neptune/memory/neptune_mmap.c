@@ -12,6 +12,7 @@
 #include "core/neptune_log.h"
 #include "memory/neptune_bo.h"
 #include "memory/neptune_mmap.h"
+#include "memory/neptune_pages.h"
 
 /* Pages mapped per fault: buffers are mostly used from end to end. */
 #define MMAP_FAULT_AROUND	16
@@ -271,6 +272,8 @@ int neptune_mmap_guest(struct drm_gem_object *obj, struct vm_area_struct *vma)
 		return -ERESTARTSYS;
 
 	neptune_mmap_setup(vma, &neptune_guest_vm_ops);
+	if (to_neptune_bo(obj)->pages)
+		vma->vm_page_prot = neptune_pages_prot(res->ndev, vma->vm_page_prot);
 
 	return 0;
 }

@@ -410,7 +410,7 @@ void neptune_resource_sync(struct neptune_resource *res, bool to_host)
 {
 	struct device *dev = res->ndev->drm.dev;
 
-	if (!res->backing || !res->ndev->uses_dma_api)
+	if (!res->backing || !res->ndev->uses_dma_api || res->backing_is_shared)
 		return;
 
 	if (to_host)

@@ -11,6 +11,9 @@
 struct neptune_device;
 struct sg_table;
 
+/* From the virgl protocol: &neptune_texture.target of what is no texture. */
+#define NEPTUNE_TARGET_BUFFER	0
+
 /**
  * enum neptune_resource_kind - Which command creates a resource
  * @NEPTUNE_RESOURCE_NONE: None: the host does not know it.
@@ -48,6 +51,7 @@ struct neptune_resource_desc {
  * @desc: What it is.
  * @backing: Its guest pages, or NULL.
  * @backing_is_dma: The host is given the DMA addresses of @backing.
+ * @backing_is_shared: The host sees @backing itself, although other memory bounces.
  * @on_host: The host has it, or will again after a resume. Guarded by
  *	&neptune_device.reset_lock.
  * @error: The host's refusal, or why the host has lost it. Never cleared.
@@ -71,6 +75,7 @@ struct neptune_resource {
 	struct neptune_resource_desc desc;
 	struct sg_table *backing;
 	bool backing_is_dma;
+	bool backing_is_shared;
 	bool on_host;
 	int error;
 	int backing_error;
