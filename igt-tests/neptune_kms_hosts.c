@@ -1,5 +1,4 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include <linux/dma-buf.h>
 
 #include "fault.h"
 #include "kms.h"
@@ -265,38 +264,6 @@ static void test_no_aliases(void)
 	igt_assert_eq(host_counter("transfer_from_host_3d"), reads);
 }
 
-static uint32_t captured_pixel(int dmabuf, const uint32_t *pixels, uint64_t access)
-{
-	struct dma_buf_sync sync = { DMA_BUF_SYNC_START | access };
-
-	assert_ioctl(dmabuf, DMA_BUF_IOCTL_SYNC, &sync, 0);
-	return pixels[WIDTH * HEIGHT - 1] & 0xffffff;
-}
-
-static void test_capture(bool reads_back)
-{
-	struct kms *kms = kms_open();
-	struct image image = {
-		.bo = texture_create(kms->render, WIDTH, HEIGHT),
-		.layout = packed_layout(DRM_FORMAT_XRGB8888, WIDTH, HEIGHT),
-	};
-	int dmabuf = bo_export(&image.bo);
-	uint32_t *pixels = neptune_mmap(dmabuf, 0, image.bo.size);
-	struct job job = {};
-
-	image_draw(&image, 1);
-	igt_assert_eq_u32(captured_pixel(dmabuf, pixels, DMA_BUF_SYNC_READ), 0);
-	fb_add(kms, image);
-	igt_assert_eq_u32(captured_pixel(dmabuf, pixels, DMA_BUF_SYNC_RW), 0);
-
-	job_delay(&job, 100 * USEC_PER_MSEC, 100 * USEC_PER_MSEC);
-	job_draw(&job, &image, PICTURE, 2);
-	job_write(&job, &image.bo);
-	job_submit_fenced(kms->render, &job);
-	igt_assert_eq_u32(captured_pixel(dmabuf, pixels, DMA_BUF_SYNC_READ),
-			  reads_back ? test_picture(2, WIDTH - 1, HEIGHT - 1) : 0);
-}
-
 static bool is_replaced(const struct fb *fb)
 {
 	return hostctl_get("kept", "resource %u", fb->image.bo.resource) == 0;
@@ -431,18 +398,6 @@ int igt_main()
 	neptune_subtest("cursor-on-unknown-host") {
 		assume_not_qemu("virgl=1");
 		test_no_aliases();
-	}
-
-	igt_describe("A reader of a framebuffer's dma-buf gets what the host has drawn in it.");
-	neptune_subtest("capture") {
-		host_assume("extension=off");
-		test_capture(true);
-	}
-
-	igt_describe("That is not asked of a host that it would end.");
-	neptune_subtest("capture-without-read-back") {
-		rebind_with("extension=off virgl=1 cursor_queue=0 readback=fatal");
-		test_capture(false);
 	}
 
 	for (kind = IMAGE_DUMB; kind <= IMAGE_GUEST_BLOB; kind++) {

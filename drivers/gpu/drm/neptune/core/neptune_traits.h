@@ -57,7 +57,10 @@ struct neptune_traits {
 	 * from the offset given. libkrun drops the offset.
 	 */
 	enum drm_neptune_source partial_transfers;
-	/** @reads_back: It takes TRANSFER_FROM_HOST_3D, of which libkrun dies. */
+	/**
+	 * @reads_back: It takes TRANSFER_FROM_HOST_3D, of which libkrun dies, and new
+	 * pages for a texture.
+	 */
 	enum drm_neptune_source reads_back;
 	/**
 	 * @names_errors: It says when it is out of memory, where it knows. crosvm and

@@ -545,10 +545,7 @@ static void neptune_submit_publish_bos(struct neptune_submit *submit)
 	struct neptune_job *job;
 
 	for_each_bo_use(submit, job, use)
-		if (use->access)
-			dma_resv_add_fence(neptune_bo_gem(use->bo)->resv, &job->fence,
-					   use->access & DRM_NEPTUNE_ACCESS_WRITE ?
-					   DMA_RESV_USAGE_WRITE : DMA_RESV_USAGE_READ);
+		neptune_bo_add_fence(use->bo, &job->fence, use->access);
 }
 
 static int neptune_submit_hand_over(struct neptune_submit *submit)

@@ -148,6 +148,8 @@ static void neptune_bo_release(struct neptune_resource *res)
 
 	neptune_rpc_put(bo->uuid);
 	kfree(bo->layout);
+	if (bo->capture.copy)
+		neptune_pages_free(res->ndev, bo->capture.copy);
 
 	if (!bo->in_host_memory) {
 		neptune_bo_put_pages(bo);
@@ -407,6 +409,17 @@ int neptune_bo_request_uuid(struct neptune_bo *bo)
 		neptune_queue_start_rpc(bo->res.ndev->control, rpc);
 
 	return 0;
+}
+
+/* For a job with that &enum drm_neptune_bo_access, if any. The caller has reserved a slot. */
+void neptune_bo_add_fence(struct neptune_bo *bo, struct dma_fence *fence, u32 access)
+{
+	if (access & DRM_NEPTUNE_ACCESS_WRITE) {
+		dma_resv_add_fence(neptune_bo_gem(bo)->resv, fence, DMA_RESV_USAGE_WRITE);
+		WRITE_ONCE(bo->capture.drawn, true);
+	} else if (access) {
+		dma_resv_add_fence(neptune_bo_gem(bo)->resv, fence, DMA_RESV_USAGE_READ);
+	}
 }
 
 /*

@@ -4,6 +4,7 @@
 
 #include <drm/drm_gem_shmem_helper.h>
 
+#include "memory/neptune_capture.h"
 #include "memory/neptune_resource.h"
 #include "memory/neptune_window.h"
 
@@ -24,11 +25,11 @@ struct neptune_quota {
  * @shmem: The GEM object. A host blob uses only its base.
  * @res: The host's side.
  * @pages: Its memory, if that is not shmem's; or NULL. @shmem then lists these pages.
- * @wobj: A host blob's place in the window.
+ * @wobj: A host blob's place in the window. Its lock serves guest pages too.
  * @flags: A mask of &enum drm_neptune_bo_flags.
  * @in_host_memory: This is a host blob.
  * @read_back: Its last transfer was from the host, through the DMA API.
- * @capture_pitch: Of a texture that has been a framebuffer, and that its pages can hold.
+ * @capture: For a texture whose dma-buf is read.
  * @quota: What it counts against, or NULL.
  * @layout: The attached layout, or NULL. Set once.
  * @uuid: The request for its name among virtio devices, or NULL. Set once.
@@ -45,7 +46,7 @@ struct neptune_bo {
 	u32 flags;
 	bool in_host_memory;
 	bool read_back;
-	u32 capture_pitch;
+	struct neptune_capture capture;
 
 	struct neptune_quota *quota;
 	struct drm_neptune_layout *layout;
@@ -128,6 +129,7 @@ int neptune_bo_adopt_import(struct neptune_bo *bo);
 int neptune_bo_add_handle(struct neptune_bo *bo, struct drm_file *file, u32 *handle);
 int neptune_bo_set_layout(struct neptune_bo *bo, const struct drm_neptune_layout *layout);
 int neptune_bo_request_uuid(struct neptune_bo *bo);
+void neptune_bo_add_fence(struct neptune_bo *bo, struct dma_fence *fence, u32 access);
 int neptune_bo_wait(struct neptune_bo *bo, enum dma_resv_usage usage, long timeout);
 
 #endif

@@ -5,7 +5,10 @@
  * for guest pages, but it ignores the offset of a partial mapping.
  */
 
+#include <linux/dma-buf.h>
 #include <linux/mm.h>
+
+#include <drm/drm_prime.h>
 
 #include "compat/neptune_compat.h"
 #include "core/neptune_device.h"
@@ -58,11 +61,11 @@ static vm_fault_t neptune_insert_pfn(struct vm_area_struct *vma, unsigned long a
 	return vmf_insert_pfn_prot(vma, address, pfn, prot);
 }
 
-/* Maps from @iomem, or else from the buffer's own pages. */
-static vm_fault_t neptune_insert_pages(struct vm_fault *vmf, const struct neptune_iomem *iomem)
+/* Maps from @iomem, or else from @pages. */
+static vm_fault_t neptune_insert_pages(struct vm_fault *vmf, const struct neptune_iomem *iomem,
+				       struct page **pages)
 {
 	struct vm_area_struct *vma = vmf->vma;
-	struct page **pages = neptune_vma_bo(vma)->shmem.pages;
 	pgoff_t index = neptune_vma_index(vma, vmf->address);
 	unsigned long i, count;
 
@@ -85,13 +88,42 @@ static vm_fault_t neptune_insert_pages(struct vm_fault *vmf, const struct neptun
 
 static vm_fault_t neptune_guest_fault(struct vm_fault *vmf)
 {
-	return neptune_insert_pages(vmf, NULL);
+	return neptune_insert_pages(vmf, NULL, neptune_vma_bo(vmf->vma)->shmem.pages);
 }
 
 static const struct vm_operations_struct neptune_guest_vm_ops = {
 	.open = drm_gem_vm_open,
 	.close = drm_gem_vm_close,
 	.fault = neptune_guest_fault,
+};
+
+static vm_fault_t neptune_capture_fault(struct vm_fault *vmf)
+{
+	struct neptune_bo *bo = neptune_vma_bo(vmf->vma);
+
+	guard(mutex)(&bo->wobj.lock);
+
+	return neptune_insert_pages(vmf, NULL,
+				    bo->capture.shown ? bo->capture.copy->array : bo->shmem.pages);
+}
+
+static vm_fault_t neptune_capture_write_fault(struct vm_fault *vmf)
+{
+	struct neptune_bo *bo = neptune_vma_bo(vmf->vma);
+	struct page *own = bo->shmem.pages[neptune_vma_index(vmf->vma, vmf->address)];
+
+	neptune_capture_cancel(bo);
+
+	/* An entry that points at the copy must not become writable. */
+	return pte_pfn(vmf->orig_pte) == page_to_pfn(own) ? 0 : VM_FAULT_NOPAGE;
+}
+
+/* Having pfn_mkwrite makes new entries read-only. */
+static const struct vm_operations_struct neptune_capture_vm_ops = {
+	.open = drm_gem_vm_open,
+	.close = drm_gem_vm_close,
+	.fault = neptune_capture_fault,
+	.pfn_mkwrite = neptune_capture_write_fault,
 };
 
 /* A program that touches a lost blob lives on, to learn of the loss from its next ioctl. */
@@ -189,7 +221,7 @@ static vm_fault_t neptune_host_fault(struct vm_fault *vmf)
 	if (neptune_vma_is_filled_directly(vmf->vma, bo))
 		fault = neptune_fill_vma(vmf->vma, &iomem);
 	else
-		fault = neptune_insert_pages(vmf, &iomem);
+		fault = neptune_insert_pages(vmf, &iomem, NULL);
 	neptune_window_unlock(&bo->wobj);
 
 	return fault;
@@ -276,6 +308,16 @@ int neptune_mmap_guest(struct drm_gem_object *obj, struct vm_area_struct *vma)
 		vma->vm_page_prot = neptune_pages_prot(res->ndev, vma->vm_page_prot);
 
 	return 0;
+}
+
+int neptune_mmap_dmabuf(struct dma_buf *dmabuf, struct vm_area_struct *vma)
+{
+	int ret = drm_gem_dmabuf_mmap(dmabuf, vma);
+
+	if (!ret && neptune_capture_applies(to_neptune_bo(dmabuf->priv)))
+		vma->vm_ops = &neptune_capture_vm_ops;
+
+	return ret;
 }
 
 /*

@@ -120,6 +120,17 @@ void neptune_pages_free(struct neptune_device *ndev, struct neptune_pages *pages
 	neptune_pages_release(ndev, pages);
 }
 
+void neptune_pages_sync(struct neptune_device *ndev, struct neptune_pages *pages, bool to_host)
+{
+	if (!neptune_pages_need_mapping(ndev))
+		return;
+
+	if (to_host)
+		dma_sync_sgtable_for_device(ndev->drm.dev, &pages->sgt, DMA_BIDIRECTIONAL);
+	else
+		dma_sync_sgtable_for_cpu(ndev->drm.dev, &pages->sgt, DMA_BIDIRECTIONAL);
+}
+
 /* How to map such pages: what a confidential guest shares with its host is not encrypted. */
 pgprot_t neptune_pages_prot(struct neptune_device *ndev, pgprot_t prot)
 {

@@ -21,6 +21,7 @@ struct neptune_pages {
 
 struct neptune_pages *neptune_pages_alloc(struct neptune_device *ndev, size_t size);
 void neptune_pages_free(struct neptune_device *ndev, struct neptune_pages *pages);
+void neptune_pages_sync(struct neptune_device *ndev, struct neptune_pages *pages, bool to_host);
 pgprot_t neptune_pages_prot(struct neptune_device *ndev, pgprot_t prot);
 
 #endif

@@ -12,6 +12,7 @@
 #include "core/neptune_log.h"
 #include "memory/neptune_bo.h"
 #include "memory/neptune_capture.h"
+#include "memory/neptune_mmap.h"
 #include "memory/neptune_prime.h"
 #include "transport/neptune_request.h"
 
@@ -103,10 +104,24 @@ static void neptune_prime_unmap(struct dma_buf_attachment *attach, struct sg_tab
 	kfree(sgt);
 }
 
-/* Whoever writes too may have put pixels in the pages that the host has yet to get. */
 static int neptune_prime_begin_cpu_access(struct dma_buf *dmabuf, enum dma_data_direction dir)
 {
-	return dir == DMA_FROM_DEVICE ? neptune_capture(to_neptune_bo(dmabuf->priv)) : 0;
+	struct neptune_bo *bo = to_neptune_bo(dmabuf->priv);
+
+	if (dir == DMA_FROM_DEVICE)
+		return neptune_capture_begin(bo);
+
+	neptune_capture_cancel(bo);
+
+	return 0;
+}
+
+static int neptune_prime_end_cpu_access(struct dma_buf *dmabuf, enum dma_data_direction dir)
+{
+	if (dir == DMA_FROM_DEVICE)
+		neptune_capture_end(to_neptune_bo(dmabuf->priv));
+
+	return 0;
 }
 
 static int neptune_prime_get_uuid(struct dma_buf *dmabuf, uuid_t *uuid)
@@ -133,7 +148,8 @@ static const struct virtio_dma_buf_ops neptune_dmabuf_ops = {
 	.ops.map_dma_buf = neptune_prime_map,
 	.ops.unmap_dma_buf = neptune_prime_unmap,
 	.ops.begin_cpu_access = neptune_prime_begin_cpu_access,
-	.ops.mmap = drm_gem_dmabuf_mmap,
+	.ops.end_cpu_access = neptune_prime_end_cpu_access,
+	.ops.mmap = neptune_mmap_dmabuf,
 	.ops.vmap = drm_gem_dmabuf_vmap,
 	.ops.vunmap = drm_gem_dmabuf_vunmap,
 	.ops.release = drm_gem_dmabuf_release,

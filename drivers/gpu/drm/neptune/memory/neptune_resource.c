@@ -77,8 +77,8 @@ static void neptune_create_request_failed(struct neptune_create_request *creq)
 	u32 type = le32_to_cpu(req->cmd.hdr.type);
 	bool backing = type == VIRTIO_GPU_CMD_RESOURCE_ATTACH_BACKING;
 
-	/* If the id is not free after all, the create that follows will say so. */
-	if (type == VIRTIO_GPU_CMD_RESOURCE_UNREF)
+	/* If these have left something behind, the request that follows will say so. */
+	if (type == VIRTIO_GPU_CMD_RESOURCE_UNREF || type == VIRTIO_GPU_CMD_RESOURCE_DETACH_BACKING)
 		return;
 
 	if (creq->may_be_kept && !backing && neptune_request_has_bad_resource_id(req)) {
@@ -155,13 +155,33 @@ static void neptune_create_queue(struct neptune_create *create, bool first)
 	}
 }
 
+static unsigned int neptune_count_entries(struct sg_table *sgt, bool dma)
+{
+	if (!sgt)
+		return 0;
+
+	return dma ? sgt->nents : sgt->orig_nents;
+}
+
+static void neptune_write_entries(struct virtio_gpu_mem_entry *entries, struct sg_table *sgt,
+				  bool dma)
+{
+	struct scatterlist *sg;
+	unsigned int i;
+
+	for_each_sg(sgt->sgl, sg, neptune_count_entries(sgt, dma), i)
+		entries[i] = (struct virtio_gpu_mem_entry) {
+			.addr = cpu_to_le64(dma ? sg_dma_address(sg) : sg_phys(sg)),
+			.length = cpu_to_le32(dma ? sg_dma_len(sg) : sg->length),
+		};
+}
+
 static int neptune_resource_list_pages(struct neptune_resource *res, struct neptune_request *req)
 {
-	struct sg_table *sgt = res->backing;
 	bool dma = res->backing_is_dma;
-	unsigned int i, count = dma ? sgt->nents : sgt->orig_nents;
+	unsigned int own = neptune_count_entries(res->backing, dma);
+	unsigned int count = own + neptune_count_entries(res->appended, dma);
 	struct virtio_gpu_mem_entry *entries;
-	struct scatterlist *sg;
 	int ret;
 
 	ret = neptune_request_alloc_payload(req, array_size(count, sizeof(*entries)),
@@ -170,11 +190,9 @@ static int neptune_resource_list_pages(struct neptune_resource *res, struct nept
 		return ret;
 
 	entries = req->payload;
-	for_each_sg(sgt->sgl, sg, count, i)
-		entries[i] = (struct virtio_gpu_mem_entry) {
-			.addr = cpu_to_le64(dma ? sg_dma_address(sg) : sg_phys(sg)),
-			.length = cpu_to_le32(dma ? sg_dma_len(sg) : sg->length),
-		};
+	neptune_write_entries(entries, res->backing, dma);
+	if (res->appended)
+		neptune_write_entries(entries + own, res->appended, dma);
 
 	return 0;
 }
@@ -324,6 +342,39 @@ int neptune_resource_wait(struct neptune_resource *res)
 		return neptune_refuse(&res->ndev->drm, -ret,
 				      "the host did not create resource %u\n",
 				      res->id);
+
+	return 0;
+}
+
+/**
+ * neptune_resource_append_pages() - Lengthen the backing of a classic resource, once
+ * @res: A resource that the host has.
+ * @sgt: The further pages, which stay until the resource is released.
+ *
+ * The caller holds the reset lock, and kicks the queue.
+ *
+ * Return: 0, or -ENOMEM with nothing sent.
+ */
+int neptune_resource_append_pages(struct neptune_resource *res, struct sg_table *sgt)
+{
+	struct neptune_create create = {};
+	struct neptune_request *detach = neptune_create_add(&create, res);
+	struct neptune_request *attach = neptune_create_add(&create, res);
+
+	lockdep_assert_held(&res->ndev->reset_lock);
+
+	res->appended = sgt;
+	if (!detach || !attach || neptune_resource_list_pages(res, attach)) {
+		res->appended = NULL;
+		neptune_create_abort(&create);
+		return -ENOMEM;
+	}
+
+	neptune_cmd_detach_backing(detach, res->id);
+	neptune_cmd_attach_backing(attach, res->id);
+	refcount_add(create.count, &res->users);
+	/* A job that came between the two would find no pages. */
+	neptune_queue_add_pair(res->ndev->control, detach, attach);
 
 	return 0;
 }

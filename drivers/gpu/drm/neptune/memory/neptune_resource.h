@@ -50,7 +50,8 @@ struct neptune_resource_desc {
  * @id: Its name on the wire, or 0.
  * @desc: What it is.
  * @backing: Its guest pages, or NULL.
- * @backing_is_dma: The host is given the DMA addresses of @backing.
+ * @appended: Pages that follow those in the host's list, or NULL.
+ * @backing_is_dma: The host is given the DMA addresses of both.
  * @backing_is_shared: The host sees @backing itself, although other memory bounces.
  * @on_host: The host has it, or will again after a resume. Guarded by
  *	&neptune_device.reset_lock.
@@ -74,6 +75,7 @@ struct neptune_resource {
 	u32 id;
 	struct neptune_resource_desc desc;
 	struct sg_table *backing;
+	struct sg_table *appended;
 	bool backing_is_dma;
 	bool backing_is_shared;
 	bool on_host;
@@ -97,6 +99,7 @@ void neptune_resource_init(struct neptune_device *ndev, struct neptune_resource 
 int neptune_resource_create(struct neptune_resource *res, const struct neptune_resource_desc *desc,
 			    const void __user *command, u32 command_size);
 int neptune_resource_wait(struct neptune_resource *res);
+int neptune_resource_append_pages(struct neptune_resource *res, struct sg_table *sgt);
 void neptune_resource_destroy(struct neptune_resource *res);
 void neptune_resource_destroy_lazily(struct neptune_resource *res);
 void neptune_resource_sync(struct neptune_resource *res, bool to_host);

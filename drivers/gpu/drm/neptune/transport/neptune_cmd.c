@@ -214,6 +214,14 @@ void neptune_cmd_attach_backing(struct neptune_request *req, u32 resource_id)
 	cmd->nr_entries = neptune_wire_num_entries(req);
 }
 
+void neptune_cmd_detach_backing(struct neptune_request *req, u32 resource_id)
+{
+	struct virtio_gpu_resource_detach_backing *cmd;
+
+	cmd = neptune_cmd_begin(req, cmd, VIRTIO_GPU_CMD_RESOURCE_DETACH_BACKING, 0);
+	cmd->resource_id = cpu_to_le32(resource_id);
+}
+
 /* Never fence this: QEMU loses a fenced command that it has to suspend. */
 void neptune_cmd_unref(struct neptune_request *req, u32 resource_id)
 {

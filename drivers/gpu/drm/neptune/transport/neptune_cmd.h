@@ -130,6 +130,7 @@ void neptune_cmd_create_3d(struct neptune_request *req, u32 resource_id,
 void neptune_cmd_create_blob(struct neptune_request *req, u32 resource_id,
 			     const struct neptune_blob *blob);
 void neptune_cmd_attach_backing(struct neptune_request *req, u32 resource_id);
+void neptune_cmd_detach_backing(struct neptune_request *req, u32 resource_id);
 void neptune_cmd_unref(struct neptune_request *req, u32 resource_id);
 void neptune_cmd_assign_uuid(struct neptune_request *req, u32 resource_id,
 			     struct virtio_gpu_resp_resource_uuid *reply);

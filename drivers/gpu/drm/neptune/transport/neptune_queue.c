@@ -288,6 +288,16 @@ void neptune_queue_add(struct neptune_queue *q, struct neptune_request *req)
 	__neptune_queue_add(q, req);
 }
 
+/* The same for two requests, between which no other may come. */
+void neptune_queue_add_pair(struct neptune_queue *q, struct neptune_request *first,
+			    struct neptune_request *second)
+{
+	guard(spinlock_irqsave)(&q->lock);
+
+	__neptune_queue_add(q, first);
+	__neptune_queue_add(q, second);
+}
+
 /**
  * neptune_queue_add_panic() - Send a request while the kernel is dying
  * @q: The queue.

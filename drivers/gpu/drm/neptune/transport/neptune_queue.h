@@ -125,6 +125,8 @@ void neptune_queues_fail(struct neptune_device *ndev, int error);
 
 void neptune_queue_add(struct neptune_queue *q, struct neptune_request *req);
 void neptune_queue_kick(struct neptune_queue *q);
+void neptune_queue_add_pair(struct neptune_queue *q, struct neptune_request *first,
+			    struct neptune_request *second);
 bool neptune_queue_add_panic(struct neptune_queue *q, struct neptune_request *req);
 void neptune_queue_start_rpc(struct neptune_queue *q, struct neptune_rpc *rpc);
 int neptune_queue_run_rpc(struct neptune_queue *q, struct neptune_rpc *rpc, long timeout);
