@@ -433,7 +433,6 @@ static void neptune_window_enter(struct neptune_window *window, struct neptune_w
 	kref_get(&node->ref);
 	node->map.done = neptune_window_node_mapped;
 	node->map.lazy = true;
-	node->map.polled = true;
 	neptune_cmd_map_blob(&node->map, wobj->res->id, node->range.start);
 	neptune_queue_add(window->ndev->control, &node->map);
 }
@@ -531,11 +530,7 @@ static int neptune_window_wait_mapped(struct neptune_window *window,
 	mutex_unlock(&window->lock);
 
 	neptune_queue_kick(q);
-	if (neptune_poller_take_turn(&window->poller))
-		neptune_poll(&window->poller, q, &node->map);
-	else
-		neptune_queue_hasten(q, &node->map);
-	ret = wait_for_completion_killable(&node->answered);
+	ret = neptune_poll_or_sleep(&window->poller, q, &node->map, &node->answered);
 
 	mutex_lock(&window->lock);
 	node->pins--;

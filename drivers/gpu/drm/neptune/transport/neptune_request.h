@@ -41,7 +41,6 @@ struct neptune_payload_limits {
  * @refused: The host said no, or the command could not be sent: it had no effect.
  * @may_fail: A refusal is an answer like any other, and is not logged.
  * @lazy: Nobody needs the reply soon, so it need not raise an interrupt.
- * @polled: Its sender polls for the reply: it is queued as lazy, but kicked at once.
  * @awaited: Somebody is waiting for this fence.
  * @queued: The queue owns the request.
  * @serial: Its number among all that the queue has taken.
@@ -68,7 +67,6 @@ struct neptune_request {
 	bool refused;
 	bool may_fail;
 	bool lazy;
-	bool polled;
 	bool awaited;
 	bool queued;
 	u64 serial;
