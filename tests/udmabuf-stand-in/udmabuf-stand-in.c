@@ -1,15 +1,17 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * A stand-in for /dev/udmabuf, preloaded into QEMU and its render server on a
- * machine that has none. Mesa's software renderers export no dma-buf without it.
+ * Preloaded into QEMU and its render server, to make Mesa's software renderers
+ * more like a GPU.
  *
- * Its dma-bufs are memfds. The memory is really shared, but no fence is attached
- * to it: a buffer always reads as idle.
+ * They export no dma-buf without /dev/udmabuf, so this stands in for that where
+ * the machine has none. Its dma-bufs are memfds. The memory is really shared, but
+ * no fence is attached to it: a buffer always reads as idle.
  */
 #include <dlfcn.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <stdarg.h>
+#include <stdbool.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -102,11 +104,23 @@ int open(const char *path, int flags, ...)
 {
 	va_list args;
 	mode_t mode;
+	int fd;
 
 	va_start(args, flags);
 	mode = va_arg(args, mode_t);
 	va_end(args);
-	return NEXT(open)(strcmp(path, "/dev/udmabuf") ? path : "/dev/null", flags, mode);
+	fd = NEXT(open)(path, flags, mode);
+	return fd < 0 && !strcmp(path, "/dev/udmabuf") ? NEXT(open)("/dev/null", flags) : fd;
+}
+
+/*
+ * llvmpipe offers sync files if it can export one, and then finishes all drawing
+ * for each fence that virglrenderer makes. Without them a fence follows its draw
+ * as a GPU's does. The render server keeps them, since Venus needs them to present.
+ */
+static bool hides_sync_files(void)
+{
+	return !strncmp(program_invocation_short_name, "qemu", strlen("qemu"));
 }
 
 int ioctl(int fd, unsigned long request, ...)
@@ -119,6 +133,10 @@ int ioctl(int fd, unsigned long request, ...)
 	arg = va_arg(args, void *);
 	va_end(args);
 
+	if ((unsigned int)request == DMA_BUF_IOCTL_EXPORT_SYNC_FILE && hides_sync_files()) {
+		errno = ENOTTY;
+		return -1;
+	}
 	ret = NEXT(ioctl)(fd, request, arg);
 	if (ret >= 0 || errno != ENOTTY)
 		return ret;

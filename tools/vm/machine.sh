@@ -31,11 +31,6 @@ kvm_works()
 	grep -q works "$verdict"
 )
 
-needs_udmabuf_stand_in()
-{
-	[[ $device == ?(vga-)gl && ! -w /dev/udmabuf ]]
-}
-
 # choose_qemu PROCESSOR: start $machine with the program and its environment.
 choose_qemu()
 {
@@ -49,7 +44,7 @@ choose_qemu()
 	patched)
 		program=$("$TOP/integrations/qemu/build" --path) ;;
 	esac
-	! needs_udmabuf_stand_in || preload+=" $TOP/build/udmabuf-stand-in/udmabuf-stand-in.so"
+	[[ $device != ?(vga-)gl ]] || preload+=" $TOP/build/udmabuf-stand-in/udmabuf-stand-in.so"
 	lavapipe=$(echo "$root"/usr/share/vulkan/icd.d/lvp_icd*.json)
 	machine+=(env "LD_PRELOAD=$preload" "VK_DRIVER_FILES=${lavapipe#"$root"}" "$program")
 }
