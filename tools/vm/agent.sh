@@ -19,13 +19,13 @@ grab_window()
 	xwd -silent -nobdrs -id "$id" | xwdtopnm -quiet | pamdepth -quiet 255
 }
 
-# dump_screen HEAD FILE: by way of PNG, because QEMU pads the rows of a PPM to
-# four bytes, which no reader expects.
+# dump_screen DEVICE HEAD FILE: by way of PNG, because QEMU pads the rows of a PPM
+# to four bytes, which no reader expects.
 dump_screen()
 {
 	rm -f "$run/dump.png"
-	monitor screendump "$run/dump.png" -f png gpu "$1"
-	pngtopnm -quiet "$run/dump.png" >"$2"
+	monitor screendump "$run/dump.png" -f png "$1" "$2"
+	pngtopnm -quiet "$run/dump.png" >"$3"
 }
 
 # screenshot png|ppm HEAD
@@ -34,10 +34,11 @@ screenshot()
 	local raw=$run/screen.raw
 
 	rm -f "$raw"
-	case $device in
-	ref) echo "ask the reference host for its picture, on its own port" ;;
-	*gl) grab_window "$2" >"$raw" ;;
-	*) dump_screen "$2" "$raw" ;;
+	case $device:$2 in
+	*:[a-z]*) dump_screen "$2" 0 "$raw" ;;
+	ref:*) echo "ask the reference host for its picture, on its own port" ;;
+	*gl:*) grab_window "$2" >"$raw" ;;
+	*) dump_screen gpu "$2" "$raw" ;;
 	esac
 	[ -s "$raw" ] || return
 	if [ "$1" = png ]; then
