@@ -6,7 +6,8 @@
 # qemu: 7.3
 #
 # Mesa's virgl and Venus drivers, and Direct3D 11 on top of each, show the right
-# picture on QEMU's GL device.
+# picture on QEMU's GL device. The current QEMU is the default here, because the
+# other suites use the stable one; the slow run has that too.
 
 # shellcheck source=tests/clients/guest/suite.sh
 . "$(dirname "$0")/../clients/guest/suite.sh"
@@ -24,6 +25,7 @@ if ! in_guest; then
 	fi
 	: >"$CURSOR"
 	$BIN/x-cursor "$CURSOR" &
+	[ -n "${NEPTUNE_SLOW:-}" ] || export NEPTUNE_QEMU=${NEPTUNE_QEMU:-current}
 	run_in_guest --device gl --resolution $SMALL_SCREEN --display \
 		--qemu-args "-device virtio-tablet-pci"
 	exit
