@@ -1,6 +1,6 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0-only
-# seconds: 130
+# seconds: 100
 # kernels: 7.3
 # slow: 7.3 debug 6.12
 # qemu: 7.3
@@ -29,6 +29,7 @@ if [ "${NEPTUNE_QEMU:-}" = patched ]; then
 	expected=build/qemu-expected.txt
 	cat $LISTS/{qemu-,}expected.txt >$expected
 	run kms --device gl
+	run slow-clocked --device gl
 	run extension --device gl
 	run slow-async-flips --device gl --resolution 320x240
 	exit $status
@@ -39,6 +40,7 @@ slow-debug)
 	run slow-sw-sync --device ref --host-args $LINEAR ;;
 slow-7.3)
 	run slow --device ref --host-args $LINEAR
+	run slow-clocked --device 2d
 	run slow-async-flips --device ref --host-args $LINEAR
 	run slow-two-heads --device ref --host-args "$LINEAR scanouts=2"
 	run slow-suspend --device ref --host-args "$LINEAR scanouts=2" --sleep ;;
