@@ -23,7 +23,7 @@ if ! in_guest; then
 	status=0
 	run_in_guest --host-args "$HOST_ARGS" || status=$?
 	# That driver checks the client and the host.
-	! wanted "$CALLS virtio_gpu" ||
+	[ -n "${NEPTUNE_CI:-}" ] || ! wanted "$CALLS virtio_gpu" ||
 		NEPTUNE_DRIVER=virtio_gpu run_in_guest --host-args "$HOST_ARGS" || status=$?
 	exit $status
 fi

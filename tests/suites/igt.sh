@@ -6,7 +6,7 @@
 #
 # The project's IGT tests on the reference host. Every list in igt-tests/ runs on
 # every kernel, but for debug.testlist (debug kernels only) and slow.testlist
-# (7.3 only).
+# (7.3 only). CI leaves the other lists of 7.3 to the debug kernel, which is 7.3 too.
 
 # shellcheck source=tests/lib.sh
 . "$(dirname "$0")/../lib.sh"
@@ -16,6 +16,7 @@ for list in igt-tests/*.testlist; do
 	case ${list##*/} in
 	debug.testlist) [[ $KERNEL == debug* ]] || continue ;;
 	slow.testlist) [ "$KERNEL" = 7.3 ] || continue ;;
+	*) [[ $KERNEL != 7.3 || -z ${NEPTUNE_CI:-} ]] || continue ;;
 	esac
 	lists+=("$list")
 done
