@@ -119,9 +119,6 @@ static bool neptune_queue_expose(struct neptune_queue *q, struct neptune_request
 	if (ret)
 		return false;
 
-	if (!q->answered && !q->num_in_flight)
-		q->asked_at = jiffies;
-
 	list_move_tail(&req->link, &q->in_flight);
 	q->num_backlog--;
 	q->num_in_flight++;
@@ -598,46 +595,10 @@ int neptune_queue_run_rpc(struct neptune_queue *q, struct neptune_rpc *rpc, long
 	return neptune_rpc_wait(rpc, timeout);
 }
 
-/* For a waiter on @q->room, which would miss its wake-up if it looked without the lock. */
-static bool neptune_queue_has_answered(struct neptune_queue *q)
-{
-	guard(spinlock_irqsave)(&q->lock);
-
-	return q->answered;
-}
-
-/**
- * neptune_queue_probe() - Find out whether the host serves a queue
- * @q: The queue.
- * @rpc: A harmless request. It is sent only if it would be the queue's first.
- * @timeout: In jiffies from that first request, so a host that is deaf costs it once.
- *
- * Return: 1 if it does, 0 if not, or -ERESTARTSYS.
- */
-int neptune_queue_probe(struct neptune_queue *q, struct neptune_rpc *rpc, long timeout)
-{
-	scoped_guard(spinlock_irqsave, &q->lock) {
-		if (q->answered || q->state != NEPTUNE_QUEUE_RUNNING)
-			return q->answered;
-
-		if (!q->num_in_flight && !q->num_backlog) {
-			kref_get(&rpc->ref);
-			__neptune_queue_add(q, &rpc->req);
-		}
-		timeout -= min_t(unsigned long, jiffies - q->asked_at, timeout);
-	}
-
-	neptune_queue_kick(q);
-
-	timeout = wait_event_interruptible_timeout(q->room, neptune_queue_has_answered(q), timeout);
-
-	return min(timeout, 1L);
-}
-
 /* QEMU drops a kick that comes while it still unmaps the blobs that a reset has ended. */
 void neptune_queue_repeat_first_kick(struct neptune_queue *q)
 {
-	if (!neptune_queue_is_served(q) && neptune_queue_is_busy(q))
+	if (!READ_ONCE(q->answered) && neptune_queue_is_busy(q))
 		neptune_queue_notify(q, true);
 }
 
@@ -647,12 +608,6 @@ int neptune_queue_reserve_bounce(struct neptune_queue *q)
 	guard(spinlock_irqsave)(&q->lock);
 
 	return q->state == NEPTUNE_QUEUE_RUNNING ? neptune_bounce_reserve_hold(&q->reserve) : 0;
-}
-
-/* Has the host shown that it serves this queue at all? */
-bool neptune_queue_is_served(struct neptune_queue *q)
-{
-	return READ_ONCE(q->answered);
 }
 
 bool neptune_queue_is_busy(struct neptune_queue *q)

@@ -54,7 +54,6 @@ enum neptune_queue_state {
  * @unmappable_since: When that was first found, in jiffies.
  * @reserve: Bounce buffer space for such a time.
  * @answered: The host has answered since the queue started.
- * @asked_at: Until then, when it was first asked, in jiffies.
  * @in_flight: Requests at the host.
  * @num_in_flight: Their number.
  * @last_serial: Numbers the requests.
@@ -96,7 +95,6 @@ struct neptune_queue {
 	unsigned long unmappable_since;
 	struct neptune_bounce_reserve reserve;
 	bool answered;
-	unsigned long asked_at;
 	struct list_head in_flight;
 	unsigned int num_in_flight;
 	u64 last_serial;
@@ -130,7 +128,6 @@ void neptune_queue_add_pair(struct neptune_queue *q, struct neptune_request *fir
 bool neptune_queue_add_panic(struct neptune_queue *q, struct neptune_request *req);
 void neptune_queue_start_rpc(struct neptune_queue *q, struct neptune_rpc *rpc);
 int neptune_queue_run_rpc(struct neptune_queue *q, struct neptune_rpc *rpc, long timeout);
-int neptune_queue_probe(struct neptune_queue *q, struct neptune_rpc *rpc, long timeout);
 void neptune_queue_collect(struct neptune_queue *q);
 void neptune_queue_expedite(struct neptune_queue *q);
 bool neptune_queue_hasten(struct neptune_queue *q, struct neptune_request *req);
@@ -143,7 +140,6 @@ void neptune_queue_repeat_first_kick(struct neptune_queue *q);
 
 bool neptune_queue_is_busy(struct neptune_queue *q);
 bool neptune_queue_is_broken(struct neptune_queue *q);
-bool neptune_queue_is_served(struct neptune_queue *q);
 bool neptune_queue_interrupt_due(struct neptune_queue *q);
 
 unsigned int neptune_queue_count_timers(struct neptune_queue *q);
