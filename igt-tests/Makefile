@@ -4,32 +4,16 @@
 TOP := $(abspath ..)
 O ?= $(TOP)/build/igt-tests
 
-CFLAGS ?= -O2 -g
-WARNINGS := -Wall -Wextra -Wno-unused-parameter
-DRM_CFLAGS := $(shell pkg-config --cflags libdrm) -I$(TOP)/uapi/drm
-COMPILE = $(CC) -std=gnu11 -D_GNU_SOURCE $(WARNINGS) -MMD -MP $(CPPFLAGS) $(CFLAGS) \
-	$(DRM_CFLAGS) -Ilib -I$(TOP)/include -I$(TOP)/tests/host
-LDLIBS := -ligt $(shell pkg-config --libs libdrm) -pthread
+include lib/rules.mk
 
 TESTS := $(basename $(wildcard neptune_*.c))
-LIB_OBJS := $(patsubst %.c,$(O)/%.o,$(wildcard lib/*.c)) $(O)/hostctl.o
 HELPERS32 := $(patsubst %.c,$(O)/%,$(wildcard helpers32/*.c))
 EXAMPLES := $(patsubst $(TOP)/Documentation/%.c,$(O)/%,$(wildcard $(TOP)/Documentation/examples/*.c))
 
 all: $(addprefix $(O)/,$(TESTS)) $(HELPERS32) $(EXAMPLES) $(O)/test-list.txt
 
-vpath hostctl.c $(TOP)/tests/host
-
-$(O)/%.o: %.c
-	@mkdir -p $(@D)
-	$(COMPILE) -c -o $@ $<
-
-$(O)/libneptune.a: $(LIB_OBJS)
-	$(RM) $@
-	$(AR) rcs $@ $^
-
-$(addprefix $(O)/,$(TESTS)): $(O)/%: $(O)/%.o $(O)/libneptune.a
-	$(CC) $(LDFLAGS) -o $@ $^ $(LDLIBS)
+$(addprefix $(O)/,$(TESTS)): %: %.o $(LIB)
+	$(LINK)
 
 # libigt is 64-bit, so 32-bit callers are plain programs that a test runs.
 $(O)/helpers32/%: helpers32/%.c
@@ -38,7 +22,7 @@ $(O)/helpers32/%: helpers32/%.c
 
 $(O)/examples/%: $(TOP)/Documentation/examples/%.c
 	@mkdir -p $(@D)
-	$(CC) $(WARNINGS) -MMD -MP $(CFLAGS) $(DRM_CFLAGS) -o $@ $< $(shell pkg-config --libs libdrm)
+	$(CC) $(WARNINGS) -MMD -MP $(CFLAGS) $(DRM_CFLAGS) -o $@ $< $(DRM_LIBS)
 
 # The directory's time changes when a test comes or goes.
 $(O)/test-list.txt: .
@@ -48,6 +32,4 @@ $(O)/test-list.txt: .
 clean:
 	$(RM) -r $(O)
 
--include $(wildcard $(O)/*.d $(O)/*/*.d)
-
-.PHONY: all clean
+.PHONY: clean

@@ -1,0 +1,30 @@
+# SPDX-License-Identifier: GPL-2.0-only
+# For Makefiles whose programs use this library. They set TOP and O first, have a
+# goal "all", and link with "$(LINK)" after naming $(LIB) as their last prerequisite.
+
+.DEFAULT_GOAL := all
+
+CFLAGS ?= -O2 -g
+WARNINGS := -Wall -Wextra -Wno-unused-parameter
+DRM_CFLAGS := $(shell pkg-config --cflags libdrm) -I$(TOP)/uapi/drm
+DRM_LIBS := $(shell pkg-config --libs libdrm)
+COMPILE = $(CC) -std=gnu11 -D_GNU_SOURCE $(WARNINGS) -MMD -MP $(CPPFLAGS) $(CFLAGS) \
+	$(DRM_CFLAGS) -I$(TOP)/igt-tests/lib -I$(TOP)/include -I$(TOP)/tests/host $(INCLUDES)
+LINK = $(CC) $(LDFLAGS) -o $@ $^ -Wl,--as-needed $(LDLIBS) -ligt $(DRM_LIBS) -pthread
+
+# All directories share one build of it, which suites may ask for at the same time.
+LIB := $(dir $(O))lib/libneptune.a
+
+ifneq ($(LIB),$(O)/libneptune.a)
+$(LIB): FORCE
+	@mkdir -p $(@D)
+	flock $(@D) $(MAKE) -C $(TOP)/igt-tests/lib O=$(@D)
+endif
+
+$(O)/%.o: %.c
+	@mkdir -p $(@D)
+	$(COMPILE) -c -o $@ $<
+
+-include $(wildcard $(O)/*.d $(O)/*/*.d)
+
+.PHONY: all FORCE
