@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include <linux/udmabuf.h>
 #include <sys/ioctl.h>
 
 #include "neptune_test.h"
+#include "virtgpu.h"
 
 IGT_TEST_DESCRIPTION("Sharing buffers as dma-bufs, with other files and other drivers.");
 
@@ -176,23 +176,6 @@ static int vgem_dmabuf(void)
 	return dmabuf;
 }
 
-static int memfd_dmabuf(void)
-{
-	int device = open("/dev/udmabuf", O_RDWR), dmabuf;
-	struct udmabuf_create args = {
-		.memfd = memfd_create("udmabuf", MFD_ALLOW_SEALING),
-		.offset = BO_SIZE,
-		.size = BO_SIZE,
-	};
-
-	igt_require(device >= 0);
-	igt_assert_eq(ftruncate(args.memfd, args.offset + args.size), 0);
-	igt_assert_eq(fcntl(args.memfd, F_ADD_SEALS, F_SEAL_SHRINK), 0);
-	dmabuf = ioctl(device, UDMABUF_CREATE, &args);
-	igt_assert_fd(dmabuf);
-	return dmabuf;
-}
-
 static void test_export_to_vgem(struct bo bo)
 {
 	int vgem = vgem_open(), dmabuf = bo_export(&bo);
@@ -271,7 +254,7 @@ int igt_main()
 
 	igt_describe("The host reads and writes a udmabuf.");
 	neptune_subtest("import-udmabuf")
-		test_foreign(neptune_open_context(), memfd_dmabuf());
+		test_foreign(neptune_open_context(), udmabuf_of_size(BO_SIZE, BO_SIZE));
 
 	igt_describe("Another driver can import guest pages, and keeps them alive.");
 	neptune_subtest("export-to-vgem")

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "neptune_test.h"
+#include "virtgpu.h"
 
 IGT_TEST_DESCRIPTION("The virtgpu ioctls for resources: create, map, transfer and wait.");
 
@@ -18,24 +19,10 @@ IGT_TEST_DESCRIPTION("The virtgpu ioctls for resources: create, map, transfer an
 enum { TAG = 1 };
 enum { BLOB_ID = 0x1234 };
 
-static uint64_t map_offset(const struct bo *bo)
-{
-	struct drm_virtgpu_map args = { .handle = bo->handle };
-
-	assert_ioctl(bo->fd, DRM_IOCTL_VIRTGPU_MAP, &args, 0);
-	return args.offset;
-}
-
-static void *map_whole(const struct bo *bo)
-{
-	return neptune_mmap(bo->fd, map_offset(bo), bo->size);
-}
-
 static void assert_info(const struct bo *bo, uint32_t size, uint32_t blob_mem)
 {
-	struct drm_virtgpu_resource_info info = { .bo_handle = bo->handle };
+	struct drm_virtgpu_resource_info info = virtgpu_info(bo);
 
-	assert_ioctl(bo->fd, DRM_IOCTL_VIRTGPU_RESOURCE_INFO, &info, 0);
 	igt_assert_eq(info.res_handle, bo->resource);
 	igt_assert_eq(info.size, size);
 	igt_assert_eq(info.blob_mem, blob_mem);
@@ -53,7 +40,7 @@ static struct drm_virtgpu_resource_create_blob blob_args(uint32_t blob_mem)
 static void test_texture(int fd)
 {
 	struct bo bo = texture_create(fd, SIDE, SIDE);
-	void *map = map_whole(&bo);
+	void *map = virtgpu_map(&bo);
 
 	assert_info(&bo, BO_SIZE, 0);
 	assert_words(map, bo.size, 0);
@@ -101,7 +88,7 @@ static void test_transfer_box(int fd)
 		.box = { .x = 3, .y = 5, .w = 7, .h = 11, .d = 1 },
 		.offset = 5 * STRIDE + 3 * sizeof(uint32_t),
 	};
-	uint32_t *pixels = map_whole(&bo), *expected = subtest_alloc(bo.size);
+	uint32_t *pixels = virtgpu_map(&bo), *expected = subtest_alloc(bo.size);
 
 	for (uint32_t y = args.box.y; y < args.box.y + args.box.h; y++)
 		for (uint32_t x = args.box.x; x < args.box.x + args.box.w; x++)
@@ -173,7 +160,7 @@ static void test_wait(int fd)
 
 	host_do("open %d", TAG);
 	igt_assert_eq(__virtgpu_wait(&bo, 0), 0);
-	assert_words(map_whole(&bo), bo.size, 1);
+	assert_words(virtgpu_map(&bo), bo.size, 1);
 }
 
 static void test_handle_invalid(int fd)
@@ -190,7 +177,7 @@ static void test_handle_invalid(int fd)
 static void test_blob(int fd, uint32_t blob_mem)
 {
 	struct bo bo = blob_create(fd, blob_mem, BO_SIZE);
-	void *map = map_whole(&bo);
+	void *map = virtgpu_map(&bo);
 
 	assert_info(&bo, BO_SIZE, blob_mem);
 	assert_words(map, bo.size, 0);
@@ -213,7 +200,7 @@ static void test_blob_flags(int fd, uint32_t blob_mem)
 		void *map;
 
 		igt_assert_eq(__blob_create(fd, blob_mem, flags, BO_SIZE, &bo), 0);
-		igt_assert_eq(__neptune_mmap(fd, map_offset(&bo), bo.size, &map),
+		igt_assert_eq(__neptune_mmap(fd, virtgpu_map_offset(&bo), bo.size, &map),
 			      mappable ? 0 : -EINVAL);
 		/* The in-tree driver exports whatever the flags say. */
 		igt_assert_eq_u64(prime_get_size(bo_export(&bo)), bo.size);
@@ -226,9 +213,9 @@ static void test_partial_mmap(int fd, uint32_t blob_mem)
 {
 	size_t page = getpagesize(), words = page / sizeof(uint32_t);
 	struct bo bo = blob_create(fd, blob_mem, 4 * page);
-	uint32_t *first = neptune_mmap(fd, map_offset(&bo), page);
+	uint32_t *first = neptune_mmap(fd, virtgpu_map_offset(&bo), page);
 	uint32_t *third = neptune_mmap(bo_export(&bo), 2 * page, page);
-	uint32_t *whole = map_whole(&bo), *split = map_whole(&bo);
+	uint32_t *whole = virtgpu_map(&bo), *split = virtgpu_map(&bo);
 	void *map;
 
 	fill_pattern(whole, bo.size, 0);
@@ -239,7 +226,7 @@ static void test_partial_mmap(int fd, uint32_t blob_mem)
 	igt_assert_eq(mprotect(split + words, page, PROT_READ), 0);
 	igt_assert_eq(memcmp(split, whole, bo.size), 0);
 
-	igt_assert_eq(__neptune_mmap(fd, map_offset(&bo), bo.size + page, &map), -EINVAL);
+	igt_assert_eq(__neptune_mmap(fd, virtgpu_map_offset(&bo), bo.size + page, &map), -EINVAL);
 	igt_assert_eq(__neptune_mmap(bo_export(&bo), page, bo.size, &map), -EINVAL);
 }
 
@@ -249,7 +236,7 @@ static void test_blob_odd_size(int fd, uint32_t blob_mem)
 	uint32_t rounded = BO_SIZE + getpagesize();
 
 	assert_info(&bo, rounded, blob_mem);
-	assert_words(neptune_mmap(fd, map_offset(&bo), rounded), rounded, 0);
+	assert_words(neptune_mmap(fd, virtgpu_map_offset(&bo), rounded), rounded, 0);
 }
 
 static void test_blob_defer_mapping(int fd)
@@ -261,7 +248,7 @@ static void test_blob_defer_mapping(int fd)
 	igt_assert_eq(__blob_create_from(fd, &args, &bo), 0);
 	bo_host_fill(&bo, 1);
 	igt_assert_eq(host_get("mapped", "resource %u", bo.resource), 0);
-	assert_words(map_whole(&bo), bo.size, 1);
+	assert_words(virtgpu_map(&bo), bo.size, 1);
 	igt_assert_eq(host_get("mapped", "resource %u", bo.resource), 1);
 }
 
@@ -289,7 +276,7 @@ static void test_blob_command(int fd)
 	args.cmd_size = job.stream_size;
 	igt_assert_eq(__blob_create_from(fd, &args, &bo), 0);
 	bo_host_fill(&bo, 1);
-	assert_words(map_whole(&bo), bo.size, 1);
+	assert_words(virtgpu_map(&bo), bo.size, 1);
 }
 
 static void test_blob_follows_export(int fd)
@@ -307,7 +294,7 @@ static void test_blob_follows_export(int fd)
 
 	gate_open(&gate);
 	igt_assert_eq(__blob_create_from(fd, &args, &bo), 0);
-	assert_words(map_whole(&bo), bo.size, 0);
+	assert_words(virtgpu_map(&bo), bo.size, 0);
 }
 
 static void test_blob_refused(int fd)
@@ -317,7 +304,7 @@ static void test_blob_refused(int fd)
 
 	host_do("refuse resource_create_blob 1");
 	bo = blob_create(fd, VIRTGPU_BLOB_MEM_HOST3D, BO_SIZE);
-	igt_assert_lt(__neptune_mmap(fd, map_offset(&bo), bo.size, &map), 0);
+	igt_assert_lt(__neptune_mmap(fd, virtgpu_map_offset(&bo), bo.size, &map), 0);
 	igt_assert(bo_info(&bo).flags & DRM_NEPTUNE_BO_LOST);
 	test_blob(fd, VIRTGPU_BLOB_MEM_HOST3D);
 }

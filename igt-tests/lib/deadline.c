@@ -1,4 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
+#include <poll.h>
+
 #include "deadline.h"
 
 int64_t now_ns(void)
@@ -22,4 +24,13 @@ bool nap_before(int64_t deadline, unsigned int *naps)
 		++*naps;
 	usleep(*naps * USEC_PER_MSEC);
 	return true;
+}
+
+bool is_readable(int fd, int timeout_ms)
+{
+	struct pollfd request = { .fd = fd, .events = POLLIN };
+
+	igt_assert_lte(0, TEMP_FAILURE_RETRY(poll(&request, 1, timeout_ms)));
+	igt_assert_eq(request.revents & ~POLLIN, 0);
+	return request.revents;
 }

@@ -11,6 +11,8 @@
 int64_t now_ns(void);
 int64_t deadline_in(int64_t ms);
 bool nap_before(int64_t deadline, unsigned int *naps);
+/* Waits that long for poll() to say so; for ever if @timeout_ms is negative. */
+bool is_readable(int fd, int timeout_ms);
 
 /* Polls until @condition holds. Evaluates to false if time runs out. */
 #define poll_until(condition, ms) ({						\

@@ -13,6 +13,7 @@
 #include "device.h"
 #include "testdev.h"
 
+#define DEVICE_DIR	"/sys/bus/virtio/devices"
 #define DRIVER_DIR	"/sys/bus/virtio/drivers/neptune"
 #define PARAM_DIR	"/sys/module/neptune/parameters"
 
@@ -41,13 +42,13 @@ static const char *gpu_name(void)
 	if (virtio_name[0])
 		return virtio_name;
 
-	igt_require(!glob("/sys/bus/virtio/devices/*/device", 0, NULL, &found));
+	igt_require(!glob(DEVICE_DIR "/*/device", 0, NULL, &found));
 	for (size_t i = 0; i < found.gl_pathc && !virtio_name[0]; i++) {
 		unsigned int id;
 
 		if (igt_sysfs_scanf(AT_FDCWD, found.gl_pathv[i], "%x", &id) == 1 &&
 		    id == VIRTIO_ID_GPU)
-			sscanf(found.gl_pathv[i], "/sys/bus/virtio/devices/%63[^/]", virtio_name);
+			sscanf(found.gl_pathv[i], DEVICE_DIR "/%63[^/]", virtio_name);
 	}
 	globfree(&found);
 	igt_require_f(virtio_name[0], "no virtio-gpu device\n");
@@ -68,12 +69,11 @@ static const char *node_name(char *name, const char *prefix)
 	char path[PATH_MAX];
 	glob_t found;
 
-	snprintf(path, sizeof(path), DRIVER_DIR "/%s/../drm/%s", gpu_name(), name);
+	snprintf(path, sizeof(path), DEVICE_DIR "/%s/../drm/%s", gpu_name(), name);
 	if (name[0] && !access(path, F_OK))
 		return name;
 
-	igt_assert_f(is_bound(), "neptune is not the driver of %s\n", gpu_name());
-	snprintf(path, sizeof(path), DRIVER_DIR "/%s/../drm/%s*", gpu_name(), prefix);
+	snprintf(path, sizeof(path), DEVICE_DIR "/%s/../drm/%s*", gpu_name(), prefix);
 	igt_assert_f(!glob(path, 0, NULL, &found), "no %s\n", path);
 	snprintf(name, NAME_MAX, "%s", strrchr(found.gl_pathv[0], '/') + 1);
 	globfree(&found);
@@ -91,14 +91,40 @@ static int open_node(const char *name)
 	return fd;
 }
 
-int neptune_open(void)
+int virtgpu_open(void)
 {
 	return open_node(node_name(render_name, "renderD"));
 }
 
-int neptune_open_primary(void)
+int virtgpu_open_primary(void)
 {
 	return open_node(node_name(primary_name, "card"));
+}
+
+const char *virtgpu_driver(void)
+{
+	static char target[PATH_MAX];
+	char link[PATH_MAX];
+
+	snprintf(link, sizeof(link), DEVICE_DIR "/%s/driver", gpu_name());
+	return realpath(link, target) ? strrchr(target, '/') + 1 : "";
+}
+
+static void assert_bound(void)
+{
+	igt_assert_f(is_bound(), "neptune is not the driver of %s\n", gpu_name());
+}
+
+int neptune_open(void)
+{
+	assert_bound();
+	return virtgpu_open();
+}
+
+int neptune_open_primary(void)
+{
+	assert_bound();
+	return virtgpu_open_primary();
 }
 
 int neptune_open_context(void)
@@ -234,8 +260,10 @@ int __virtgpu_context_init(int fd, const struct drm_virtgpu_context_set_param *p
 static void debugfs_path(char path[PATH_MAX], const char *name)
 {
 	static const char *mount;
-	const char *minor = node_name(primary_name, "card") + strlen("card");
+	const char *minor;
 
+	assert_bound();
+	minor = node_name(primary_name, "card") + strlen("card");
 	if (!mount)
 		mount = igt_debugfs_mount();
 	snprintf(path, PATH_MAX, "%s/dri/%s/%s", mount, minor, name);

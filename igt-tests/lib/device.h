@@ -17,6 +17,12 @@
 #define BAD_HANDLE	0x7fffffff
 #define BAD_POINTER	0x10ULL
 
+/* The first GPU's render node and primary node, whichever driver has it. */
+int virtgpu_open(void);
+int virtgpu_open_primary(void);
+/* That driver's name in sysfs. Their DRM names are the same. */
+const char *virtgpu_driver(void);
+
 /* Each fails unless neptune is the driver bound to the GPU. */
 int neptune_open(void);
 int neptune_open_primary(void);

@@ -13,6 +13,7 @@
 #include "igt_rand.h"
 #include "igt_syncobj.h"
 #include "igt_sysfs.h"
+#include "igt_thread.h"
 #include "igt_vgem.h"
 #include "sw_sync.h"
 #else
@@ -121,6 +122,7 @@ void igt_emit_ignore_dmesg_regex(const char *regex);
 #define igt_require_f(ok, ...)	((ok) ? (void)0 : standin_skip(#ok, __VA_ARGS__))
 #define igt_require(ok)		((ok) ? (void)0 : standin_skip(#ok, NULL))
 #define igt_assert_fd(fd)	igt_assert((fd) >= 0)
+#define do_or_die(call)		igt_assert((call) == 0)
 
 #define standin_compare(type, fmt, left, op, right)				\
 	do {									\
@@ -147,6 +149,7 @@ bool __igt_fork(void);
 void igt_waitchildren(void);
 int __igt_waitchildren(void);
 void igt_kill_children(int signal);
+void igt_thread_assert_no_failures(void);
 void igt_waitchildren_timeout(int seconds, const char *reason);
 void igt_set_timeout(unsigned int seconds, const char *operation);
 void igt_reset_timeout(void);

@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include <xf86drmMode.h>
-
 #include "image.h"
+#include "virtgpu.h"
 
 const char *const image_kind_names[NUM_IMAGE_KINDS] = {
 	[IMAGE_DUMB] = "dumb",
@@ -22,17 +21,6 @@ struct drm_neptune_layout packed_layout(uint32_t format, uint32_t width, uint32_
 	};
 }
 
-static struct bo dumb_create(int fd, uint32_t width, uint32_t height)
-{
-	struct bo bo = { .fd = fd };
-	uint32_t pitch;
-
-	igt_assert_eq(drmModeCreateDumbBuffer(fd, width, height, PIXEL_SIZE * 8, 0, &bo.handle,
-					      &pitch, &bo.size), 0);
-	bo.resource = bo_info(&bo).resource_id;
-	return bo;
-}
-
 /* Stays vgem's until a framebuffer needs it. */
 static struct bo foreign_create(uint32_t width, uint32_t height)
 {
@@ -50,7 +38,7 @@ struct image image_of_kind(int fd, enum image_kind kind, struct drm_neptune_layo
 	struct image image = { .layout = layout };
 
 	if (kind == IMAGE_DUMB)
-		image.bo = dumb_create(fd, pitch / PIXEL_SIZE, rows);
+		image.bo = virtgpu_dumb(fd, pitch / PIXEL_SIZE, rows, PIXEL_SIZE * 8, &pitch);
 	else if (kind == IMAGE_IMPORTED)
 		image.bo = foreign_create(pitch / PIXEL_SIZE, rows);
 	else

@@ -2,6 +2,7 @@
 #include "fence.h"
 #include "host.h"
 #include "job.h"
+#include "virtgpu.h"
 
 /* Clear of the tags that tests choose. */
 #define CHECKSUM_TAG		0xfff0
@@ -210,12 +211,10 @@ int job_exec_after(int fd, const struct job *job, int in_fence)
 {
 	struct drm_virtgpu_execbuffer args = execbuffer_args(job);
 
-	args.flags |= VIRTGPU_EXECBUF_FENCE_FD_OUT;
 	if (in_fence >= 0)
 		args.flags |= VIRTGPU_EXECBUF_FENCE_FD_IN;
 	args.fence_fd = in_fence;
-	assert_ioctl(fd, DRM_IOCTL_VIRTGPU_EXECBUFFER, &args, 0);
-	return args.fence_fd;
+	return virtgpu_exec_fenced(fd, args);
 }
 
 int job_exec_fenced(int fd, const struct job *job)

@@ -1,14 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <limits.h>
-#include <poll.h>
 #include <sys/stat.h>
 #include <sys/sysmacros.h>
 
 #include "kms.h"
-
-/* Blanking that makes the pixel clock a whole number of kHz. */
-#define HTOTAL_STEP	100
-#define VTOTAL_STEP	10
+#include "screen.h"
 
 #define FIXED_16_16(value)	((uint64_t)(value) << 16)
 
@@ -46,7 +42,7 @@ bool kms_has_property(struct kms *kms, uint32_t object, const char *name)
 	return known_property(kms, object, name);
 }
 
-static uint32_t property_id(struct kms *kms, uint32_t object, const char *name)
+uint32_t kms_property(struct kms *kms, uint32_t object, const char *name)
 {
 	igt_assert_f(kms_has_property(kms, object, name), "object %u has no property %s\n", object,
 		     name);
@@ -55,7 +51,7 @@ static uint32_t property_id(struct kms *kms, uint32_t object, const char *name)
 
 uint64_t kms_get(struct kms *kms, uint32_t object, const char *name)
 {
-	uint32_t id = property_id(kms, object, name);
+	uint32_t id = kms_property(kms, object, name);
 	drmModeObjectProperties *all = drmModeObjectGetProperties(kms->fd, object,
 								  DRM_MODE_OBJECT_ANY);
 	uint64_t value = 0;
@@ -121,19 +117,10 @@ static void close_at_end(void *kms)
 	kms_close(kms);
 }
 
-struct kms *kms_open(void)
+static void find_heads(struct kms *kms)
 {
-	struct kms *kms = subtest_alloc(sizeof(*kms));
 	drmModeRes *resources;
 
-	host_require();
-	kms->fd = neptune_open_primary();
-	kms->render = neptune_open_context();
-	kms->request = drmModeAtomicAlloc();
-	subtest_defer(close_at_end, kms);
-
-	/* udev's helpers may have the node open for a moment after a bind. */
-	wait_until(!drmSetMaster(kms->fd));
 	igt_assert_eq(drmSetClientCap(kms->fd, DRM_CLIENT_CAP_ATOMIC, 1), 0);
 	igt_assert_eq(drmSetClientCap(kms->fd, DRM_CLIENT_CAP_CURSOR_PLANE_HOTSPOT, 1), 0);
 
@@ -151,6 +138,30 @@ struct kms *kms_open(void)
 		};
 	drmModeFreeResources(resources);
 	find_planes(kms);
+}
+
+struct kms *kms_of(int fd)
+{
+	struct kms *kms = subtest_alloc(sizeof(*kms));
+
+	kms->fd = fd;
+	kms->render = -1;
+	kms->request = drmModeAtomicAlloc();
+	subtest_defer(close_at_end, kms);
+
+	/* udev's helpers may have the node open for a moment after a bind. */
+	wait_until(!drmSetMaster(fd));
+	find_heads(kms);
+	return kms;
+}
+
+struct kms *kms_open(void)
+{
+	struct kms *kms;
+
+	host_require();
+	kms = kms_of(neptune_open_primary());
+	kms->render = neptune_open_context();
 	return kms;
 }
 
@@ -212,7 +223,7 @@ int __kms_debugfs_open(const struct kms *kms, const char *name, int flags)
 
 void kms_set(struct kms *kms, uint32_t object, const char *name, uint64_t value)
 {
-	uint32_t id = property_id(kms, object, name);
+	uint32_t id = kms_property(kms, object, name);
 
 	igt_assert_lt(0, drmModeAtomicAddProperty(kms->request, object, id, value));
 }
@@ -228,22 +239,8 @@ void kms_set_blob(struct kms *kms, uint32_t object, const char *name, const void
 
 void head_set_mode(struct head *head, uint32_t width, uint32_t height, uint32_t hz)
 {
-	drmModeModeInfo *mode = &head->mode;
-
-	*mode = (drmModeModeInfo){
-		.hdisplay = width,
-		.hsync_start = width + 1,
-		.hsync_end = width + 2,
-		.htotal = (width / HTOTAL_STEP + 2) * HTOTAL_STEP,
-		.vdisplay = height,
-		.vsync_start = height + 1,
-		.vsync_end = height + 2,
-		.vtotal = (height / VTOTAL_STEP + 2) * VTOTAL_STEP,
-		.vrefresh = hz,
-	};
-	mode->clock = mode->htotal * mode->vtotal / 1000 * hz;
-
-	kms_set_blob(head->kms, head->crtc, "MODE_ID", mode, sizeof(*mode));
+	head->mode = display_mode(width, height, hz);
+	kms_set_blob(head->kms, head->crtc, "MODE_ID", &head->mode, sizeof(head->mode));
 	kms_set(head->kms, head->crtc, "ACTIVE", 1);
 	kms_set(head->kms, head->connector, "CRTC_ID", head->crtc);
 }
@@ -333,25 +330,15 @@ void kms_commit_flip(struct kms *kms, uint32_t flags)
 	igt_assert_eq(__kms_commit(kms, flags), 0);
 }
 
-static bool event_within(const struct kms *kms, int ms)
-{
-	struct pollfd readable = { .fd = kms->fd, .events = POLLIN };
-
-	return poll(&readable, 1, ms) == 1;
-}
-
 bool kms_has_event(const struct kms *kms)
 {
-	return event_within(kms, 0);
+	return is_readable(kms->fd, 0);
 }
 
 struct flip kms_wait_flip(const struct kms *kms)
 {
-	struct drm_event_vblank event;
+	struct drm_event_vblank event = flip_event_read(kms->fd);
 
-	igt_assert_f(event_within(kms, PATIENCE_MS), "no flip event\n");
-	igt_assert_eq(read(kms->fd, &event, sizeof(event)), sizeof(event));
-	igt_assert_eq(event.base.type, DRM_EVENT_FLIP_COMPLETE);
 	return (struct flip){
 		event.crtc_id, event.sequence, event.tv_sec * NSEC_PER_SEC + event.tv_usec * 1000,
 	};
@@ -386,29 +373,10 @@ struct flip head_flip(struct head *head, const struct fb *fb)
 
 int __fb_add(struct kms *kms, const struct image *image, struct fb *fb)
 {
-	const struct drm_neptune_layout *layout = &image->layout;
-	bool explicit = layout->modifier != DRM_FORMAT_MOD_INVALID;
-	uint32_t handle = image->bo.handle;
-	struct drm_mode_fb_cmd2 args = {
-		.width = layout->width,
-		.height = layout->height,
-		.pixel_format = layout->format,
-		.flags = explicit ? DRM_MODE_FB_MODIFIERS : 0,
-	};
-	int error;
+	struct bo bo = image->bo.fd == kms->fd ? image->bo : bo_share(&image->bo, kms->fd);
 
-	if (image->bo.fd != kms->fd)
-		handle = bo_share(&image->bo, kms->fd).handle;
-
-	for (uint32_t i = 0; i < layout->num_planes; i++) {
-		args.handles[i] = handle;
-		args.pitches[i] = layout->pitches[i];
-		args.offsets[i] = layout->offsets[i];
-		args.modifier[i] = explicit ? layout->modifier : 0;
-	}
-	error = __neptune_ioctl(kms->fd, DRM_IOCTL_MODE_ADDFB2, &args);
-	*fb = (struct fb){ *image, args.fb_id };
-	return error;
+	fb->image = *image;
+	return __framebuffer_add(kms->fd, bo.handle, &image->layout, &fb->id);
 }
 
 struct fb fb_add(struct kms *kms, struct image image)

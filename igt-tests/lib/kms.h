@@ -48,6 +48,8 @@ struct flip {
 
 /* Closed when the subtest ends, if not before. */
 struct kms *kms_open(void);
+/* Takes over a primary node of either driver, on any host. There is no @render then. */
+struct kms *kms_of(int fd);
 void kms_close(struct kms *kms);
 /* The first head of a new kms_open(). */
 struct head *head_open(void);
@@ -61,6 +63,7 @@ uint64_t kms_cap(const struct kms *kms, uint64_t cap);
 /* A file in the device's debugfs directory, or a negative errno. */
 int __kms_debugfs_open(const struct kms *kms, const char *name, int flags);
 bool kms_has_property(struct kms *kms, uint32_t object, const char *name);
+uint32_t kms_property(struct kms *kms, uint32_t object, const char *name);
 uint64_t kms_get(struct kms *kms, uint32_t object, const char *name);
 /* The contents of a blob property. Freed when the subtest ends. */
 drmModePropertyBlobRes *kms_get_blob(struct kms *kms, uint32_t object, const char *name);

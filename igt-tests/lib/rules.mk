@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0-only
 # For Makefiles whose programs use this library. They set TOP and O first, have a
-# goal "all", and link with "$(LINK)" after naming $(LIB) as their last prerequisite.
+# goal "all", and make each program from its objects and $(LIB) with $(LINK).
 
 .DEFAULT_GOAL := all
 
@@ -10,7 +10,7 @@ DRM_CFLAGS := $(shell pkg-config --cflags libdrm) -I$(TOP)/uapi/drm
 DRM_LIBS := $(shell pkg-config --libs libdrm)
 COMPILE = $(CC) -std=gnu11 -D_GNU_SOURCE $(WARNINGS) -MMD -MP $(CPPFLAGS) $(CFLAGS) \
 	$(DRM_CFLAGS) -I$(TOP)/igt-tests/lib -I$(TOP)/include -I$(TOP)/tests/host $(INCLUDES)
-LINK = $(CC) $(LDFLAGS) -o $@ $^ -Wl,--as-needed $(LDLIBS) -ligt $(DRM_LIBS) -pthread
+LINK = $(CC) $(LDFLAGS) -o $@ $(filter %.o,$^) $(LIB) -Wl,--as-needed $(LDLIBS) -ligt $(DRM_LIBS) -pthread
 
 # All directories share one build of it, which suites may ask for at the same time.
 LIB := $(dir $(O))lib/libneptune.a
