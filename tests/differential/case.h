@@ -1,27 +1,20 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
- * A case is a function that runs in a process of its own, and passes by
- * returning. What it prints is its facts, which both drivers must agree on.
+ * A case is an IGT subtest that runs in a process of its own, so it need not clean
+ * up. Both drivers must pass it, and must agree on its facts.
  */
 #ifndef CASE_H
 #define CASE_H
 
-#include <errno.h>
-#include <stdbool.h>
-#include <stdio.h>
-#include <string.h>
-
-#include "must.h"
-
-/* Only a failure waits this long. */
-#define PATIENCE_MS	30000
+#include "neptune_test.h"
+#include "virtgpu.h"
 
 enum needs {
 	ANY = 0,
 	ONLY_2D = 1 << 0,
 	VIRGL = 1 << 1,
 	VENUS = 1 << 2,
-	/* Left out unless NEPTUNE_SLOW is set. */
+	/* Skipped unless NEPTUNE_SLOW is set. */
 	SLOW = 1 << 3,
 };
 
@@ -51,14 +44,19 @@ void case_register(struct test_case *test);
 	REGISTER(name, name, needs, 0)		\
 	static void name(long variant)
 
-/* Fails unless a call returns a negative number with that errno. */
-#define REFUSES(error, call) refuses(error, call, #call, __func__)
+#define fact(format, ...)	igt_info("fact: " format "\n", __VA_ARGS__)
 
-static inline void refuses(int error, long result, const char *call, const char *function)
-{
-	if (result >= 0 || errno != error)
-		errx(EXIT_FAILURE, "%s: %s gave %s, not %s", function, call,
-		     result < 0 ? strerrorname_np(errno) : "success", strerrorname_np(error));
-}
+/* The result of a call that must not be negative. */
+#define checked(call)						\
+	({							\
+		long result_ = (long)(call);			\
+								\
+		igt_assert_f(result_ >= 0, "%s\n", #call);	\
+		result_;					\
+	})
+
+/* Fails unless a call returns a negative number with that errno. */
+#define REFUSES(error, call) \
+	igt_assert_f((long)(call) < 0 && errno == (error), "expected %s\n", strerrorname_np(error))
 
 #endif

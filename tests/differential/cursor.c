@@ -1,19 +1,22 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Cursors, as QEMU's window shows them. */
-#include "screen.h"
+#include "frame.h"
+#include "kms.h"
 
 #define SIDE	64
 
 static struct screen screen;
+static struct head *head;
 
 static struct frame create_cursor(enum kind kind, int side)
 {
 	struct frame background, cursor;
 
-	screen_open(&screen);
+	screen = open_screen();
+	head = kms_of(screen.fd)->heads;
 	cursor = frame_create(&screen, kind, side, side, DRM_FORMAT_ARGB8888);
 	background = frame_for_screen(&screen, DUMB);
-	set_crtc(&screen, &background, 0);
+	screen_set(&screen, background.fb);
 	/* The in-tree driver lets a cursor overtake the upload of its pixels. */
 	if (kind == RESOURCE)
 		expect_shown(&background);
@@ -22,27 +25,18 @@ static struct frame create_cursor(enum kind kind, int side)
 
 static void set_legacy(const struct frame *cursor)
 {
-	MUST(drmModeSetCursor2(screen.fd, screen.output.crtc, cursor->buffer.handle, cursor->width,
-			       cursor->height, 5, 7));
+	do_or_die(drmModeSetCursor2(screen.fd, screen.crtc, cursor->buffer.handle, cursor->width,
+				    cursor->height, 5, 7));
 }
 
 static void set_atomic(const struct frame *cursor, int x, int y)
 {
-	const struct {
-		const char *name;
-		int64_t value;
-	} properties[] = {
-		{ "FB_ID", cursor->fb }, { "CRTC_ID", screen.output.crtc },
-		{ "CRTC_X", x }, { "CRTC_Y", y }, { "CRTC_W", SIDE }, { "CRTC_H", SIDE },
-		{ "SRC_W", SIDE << 16 }, { "SRC_H", SIDE << 16 },
-		{ "HOTSPOT_X", 5 }, { "HOTSPOT_Y", 7 },
-	};
-	drmModeAtomicReq *request = drmModeAtomicAlloc();
+	struct fb fb = { .image.layout = { .width = SIDE, .height = SIDE }, .id = cursor->fb };
 
-	for (size_t i = 0; i < ARRAY_SIZE(properties); i++)
-		property_add(&screen, request, screen.cursor, properties[i].name,
-			     properties[i].value);
-	MUST(drmModeAtomicCommit(screen.fd, request, 0, NULL));
+	head_set_cursor(head, &fb, x, y);
+	kms_set(head->kms, head->cursor, "HOTSPOT_X", 5);
+	kms_set(head->kms, head->cursor, "HOTSPOT_Y", 7);
+	igt_assert_eq(__kms_commit(head->kms, 0), 0);
 }
 
 CASE(cursor_legacy, ANY)
@@ -50,16 +44,16 @@ CASE(cursor_legacy, ANY)
 	struct frame cursor = create_cursor(DUMB, SIDE);
 
 	set_legacy(&cursor);
-	MUST(drmModeMoveCursor(screen.fd, screen.output.crtc, 100, 50));
+	do_or_die(drmModeMoveCursor(screen.fd, screen.crtc, 100, 50));
 	expect_cursor(&cursor);
 
 	frame_draw(&cursor);
 	set_legacy(&cursor);
-	MUST(drmModeMoveCursor(screen.fd, screen.output.crtc, -10, screen.height - 10));
+	do_or_die(drmModeMoveCursor(screen.fd, screen.crtc, -10, screen.mode.vdisplay - 10));
 	expect_cursor(&cursor);
 
 	/* The window keeps the image of a hidden cursor. */
-	MUST(drmModeSetCursor(screen.fd, screen.output.crtc, 0, 0, 0));
+	do_or_die(drmModeSetCursor(screen.fd, screen.crtc, 0, 0, 0));
 }
 
 CASE(cursor_atomic, ANY)
@@ -87,7 +81,7 @@ static void cursor_of_texture(long pitch)
 {
 	struct frame cursor = create_cursor(RESOURCE, SIDE);
 
-	cursor.buffer = create_resource(screen.fd, (struct drm_virtgpu_resource_create){
+	cursor.buffer = virtgpu_resource(screen.fd, (struct drm_virtgpu_resource_create){
 		.target = TARGET_2D,
 		.format = FORMAT_B8G8R8A8,
 		.bind = BIND_RENDER_TARGET,
@@ -97,7 +91,7 @@ static void cursor_of_texture(long pitch)
 		.size = SIDE * pitch,
 	});
 	frame_draw(&cursor);
-	cursor.buffer.pitch = pitch;
+	cursor.pitch = pitch;
 	frame_add_fb(&cursor);
 	set_atomic(&cursor, 0, 0);
 	expect_cursor(&cursor);

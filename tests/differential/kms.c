@@ -3,8 +3,8 @@
 #include <linux/fb.h>
 #include <sys/ioctl.h>
 
-#include "scene.h"
-#include "screen.h"
+#include "frame.h"
+#include "kms.h"
 
 #define FLIPS	10
 
@@ -17,23 +17,22 @@
 #define SEVERAL_REFRESHES_US	300000
 
 static struct screen screen;
+static struct kms *kms;
+
+static void open_kms(void)
+{
+	screen = open_screen();
+	kms = kms_of(screen.fd);
+}
 
 static struct frame open_and_show(enum kind kind)
 {
 	struct frame frame;
 
-	screen_open(&screen);
+	open_kms();
 	frame = frame_for_screen(&screen, kind);
-	set_crtc(&screen, &frame, 0);
+	screen_set(&screen, frame.fb);
 	return frame;
-}
-
-static uint32_t create_blob(const void *data, size_t size)
-{
-	uint32_t id;
-
-	MUST(drmModeCreatePropertyBlob(screen.fd, data, size, &id));
-	return id;
 }
 
 CASE(kms_connector, ANY)
@@ -42,20 +41,20 @@ CASE(kms_connector, ANY)
 	drmModeRes *resources;
 	uint32_t sum = 0;
 
-	screen_open(&screen);
+	open_kms();
 	resources = drmModeGetResources(screen.fd);
-	connector = drmModeGetConnector(screen.fd, screen.output.connector);
-	EXPECT(resources && connector);
-	property_id(&screen, connector->connector_id, "EDID");
+	connector = drmModeGetConnector(screen.fd, screen.connector);
+	igt_assert(resources && connector);
+	igt_assert(kms_has_property(kms, screen.connector, "EDID"));
 	for (int i = 0; i < connector->count_modes; i++) {
 		drmModeModeInfo *mode = &connector->modes[i];
 
 		sum = (sum * 31 + mode->hdisplay) * 31 + mode->vdisplay + mode->clock;
 	}
-	printf("%d CRTCs up to %ux%u; type %u, %ux%u mm, %s@%u first of %d modes (%08x)",
-	       resources->count_crtcs, resources->max_width, resources->max_height,
-	       connector->connector_type, connector->mmWidth, connector->mmHeight,
-	       connector->modes[0].name, connector->modes[0].vrefresh, connector->count_modes, sum);
+	fact("%d CRTCs up to %ux%u; type %u, %ux%u mm, %s@%u first of %d modes (%08x)",
+	     resources->count_crtcs, resources->max_width, resources->max_height,
+	     connector->connector_type, connector->mmWidth, connector->mmHeight,
+	     connector->modes[0].name, connector->modes[0].vrefresh, connector->count_modes, sum);
 }
 
 /* Each driver answers for the 32-bit formats that it lists. clients-2d tests the others. */
@@ -64,15 +63,16 @@ FRAME_CASE(kms_every_format)
 	drmModePlane *plane;
 	struct frame frame;
 
-	screen_open(&screen);
-	plane = drmModeGetPlane(screen.fd, screen.primary);
-	EXPECT(plane && plane->count_formats && plane->formats[0] == DRM_FORMAT_XRGB8888);
+	open_kms();
+	plane = drmModeGetPlane(screen.fd, kms->heads->primary);
+	igt_assert(plane && plane->count_formats && plane->formats[0] == DRM_FORMAT_XRGB8888);
 	for (uint32_t i = 0; i < plane->count_formats; i++) {
 		if (plane->formats[i] == DRM_FORMAT_RGB565)
 			break;
-		fprintf(stderr, "%.4s\n", (char *)&plane->formats[i]);
-		frame = frame_create(&screen, kind, screen.width, screen.height, plane->formats[i]);
-		set_crtc(&screen, &frame, 0);
+		igt_info("%.4s\n", (char *)&plane->formats[i]);
+		frame = frame_create(&screen, kind, screen.mode.hdisplay, screen.mode.vdisplay,
+				     plane->formats[i]);
+		screen_set(&screen, frame.fb);
 		expect_shown(&frame);
 	}
 }
@@ -85,8 +85,8 @@ FRAME_CASE(kms_flips)
 	for (int i = 1; i <= FLIPS; i++) {
 		if (i == FLIPS)
 			frame_draw(&frames[i % 2]);
-		flip(&screen, &frames[i % 2]);
-		await_flip(&screen);
+		screen_flip(&screen, frames[i % 2].fb);
+		screen_wait_flip(&screen);
 	}
 	expect_shown(&frames[FLIPS % 2]);
 }
@@ -96,7 +96,7 @@ FRAME_CASE(kms_dirty)
 	struct frame frame = open_and_show(kind);
 
 	frame_draw(&frame);
-	MUST(drmModeDirtyFB(screen.fd, frame.fb, NULL, 0));
+	do_or_die(drmModeDirtyFB(screen.fd, frame.fb, NULL, 0));
 	expect_shown(&frame);
 }
 
@@ -104,23 +104,21 @@ FRAME_CASE(kms_dirty)
 CASE(kms_damage, ANY)
 {
 	struct drm_mode_rect hole = { 17, 9, 50, 40 };
-	drmModeAtomicReq *request = drmModeAtomicAlloc();
 	struct frame frame;
 	uint32_t *pixels;
 
-	screen_open(&screen);
+	open_kms();
 	frame = frame_for_screen(&screen, DUMB);
-	pixels = map(&frame.buffer);
+	pixels = virtgpu_map(&frame.buffer);
 	for (int shown = 0; shown < 2; shown++) {
 		for (int y = hole.y1; y < hole.y2; y++)
 			for (int x = hole.x1; x < hole.x2; x++)
-				pixels[y * frame.width + x] = shown * card_pixel(x + frame.card, y);
+				pixels[y * frame.width + x] = shown * card_colour(frame.card, x, y);
 		if (!shown)
-			set_crtc(&screen, &frame, 0);
+			screen_set(&screen, frame.fb);
 	}
-	property_add(&screen, request, screen.primary, "FB_DAMAGE_CLIPS",
-		     create_blob(&hole, sizeof(hole)));
-	MUST(drmModeAtomicCommit(screen.fd, request, 0, NULL));
+	kms_set_blob(kms, kms->heads->primary, "FB_DAMAGE_CLIPS", &hole, sizeof(hole));
+	igt_assert_eq(__kms_commit(kms, 0), 0);
 	expect_shown(&frame);
 }
 
@@ -129,26 +127,27 @@ CASE(kms_pan, ONLY_2D)
 {
 	struct frame frame;
 
-	screen_open(&screen);
-	frame = frame_create(&screen, DUMB, screen.width + 51, screen.height + 3,
+	open_kms();
+	frame = frame_create(&screen, DUMB, screen.mode.hdisplay + 51, screen.mode.vdisplay + 3,
 			     DRM_FORMAT_XRGB8888);
-	set_crtc(&screen, &frame, 0);
-	set_crtc(&screen, &frame, 51);
-	expect_card(screen.width, screen.height, frame.card + 51);
+	screen_set(&screen, frame.fb);
+	do_or_die(drmModeSetCrtc(screen.fd, screen.crtc, frame.fb, 51, 0, &screen.connector, 1,
+				 &screen.mode));
+	expect_card(screen.mode.hdisplay, screen.mode.vdisplay, frame.card + 51);
 }
 
 CASE(kms_legacy_fb_smaller_than_buffer, ONLY_2D)
 {
 	struct frame frame;
 
-	screen_open(&screen);
-	frame = frame_create(&screen, DUMB, screen.width + 8, screen.height + 8,
+	open_kms();
+	frame = frame_create(&screen, DUMB, screen.mode.hdisplay + 8, screen.mode.vdisplay + 8,
 			     DRM_FORMAT_XRGB8888);
-	MUST(drmModeAddFB(screen.fd, screen.width, screen.height, 24, 32, frame.buffer.pitch,
-			  frame.buffer.handle, &frame.fb));
-	MUST(drmCloseBufferHandle(screen.fd, frame.buffer.handle));
-	set_crtc(&screen, &frame, 0);
-	expect_card(screen.width, screen.height, frame.card);
+	do_or_die(drmModeAddFB(screen.fd, screen.mode.hdisplay, screen.mode.vdisplay, 24, 32,
+			       frame.pitch, frame.buffer.handle, &frame.fb));
+	bo_close(&frame.buffer);
+	screen_set(&screen, frame.fb);
+	expect_card(screen.mode.hdisplay, screen.mode.vdisplay, frame.card);
 }
 
 /* Mesa gives a texture that it need not map a single page. */
@@ -157,10 +156,10 @@ CASE(kms_texture_without_pages, VIRGL)
 	struct frame source, frame;
 	struct stream copy;
 
-	screen_open(&screen);
+	open_kms();
 	source = frame_for_screen(&screen, RESOURCE);
 	frame = source;
-	frame.buffer = create_resource(screen.fd, (struct drm_virtgpu_resource_create){
+	frame.buffer = virtgpu_resource(screen.fd, (struct drm_virtgpu_resource_create){
 		.target = TARGET_2D,
 		.format = FORMAT_B8G8R8X8,
 		.bind = BIND_RENDER_TARGET,
@@ -168,24 +167,24 @@ CASE(kms_texture_without_pages, VIRGL)
 		.height = frame.height,
 	});
 	copy = stream_copy(&frame.buffer, &source.buffer, frame.width, frame.height);
-	MUST(VIRTGPU(screen.fd, EXECBUFFER, execbuffer, .command = (uintptr_t)copy.words,
-		     .size = copy.size, .bo_handles = (uintptr_t)&frame.buffer.handle,
-		     .num_bo_handles = 1));
+	do_or_die(VIRTGPU(screen.fd, EXECBUFFER, execbuffer, .command = (uintptr_t)copy.words,
+			  .size = copy.size, .bo_handles = (uintptr_t)&frame.buffer.handle,
+			  .num_bo_handles = 1));
 	frame_add_fb(&frame);
-	set_crtc(&screen, &frame, 0);
+	screen_set(&screen, frame.fb);
 	expect_shown(&frame);
 }
 
 CASE(kms_fb_of_host_blob, VENUS)
 {
-	struct buffer blob = create_buffer(open_for(VENUS_BLOB), VENUS_BLOB, MIB);
+	struct bo blob = create_buffer(open_for(VENUS_BLOB), VENUS_BLOB, MIB);
 	struct frame frame = { .width = 256, .height = 256, .format = DRM_FORMAT_XRGB8888 };
 
-	screen_open(&screen);
-	frame.buffer = import_buffer(screen.fd, export_buffer(&blob));
-	frame.buffer.pitch = PAGE;
+	open_kms();
+	frame.buffer = virtgpu_import(screen.fd, bo_export(&blob));
+	frame.pitch = PAGE;
 	frame_add_fb(&frame);
-	MUST(drmModeRmFB(screen.fd, frame.fb));
+	do_or_die(drmModeRmFB(screen.fd, frame.fb));
 }
 
 /* The last row ends with the buffer, short of a whole pitch. */
@@ -193,9 +192,9 @@ CASE(kms_fb_with_short_last_row, ANY)
 {
 	struct frame frame = { .width = 1024, .height = 32, .format = DRM_FORMAT_XRGB8888 };
 
-	screen_open(&screen);
+	open_kms();
 	frame.buffer = create_buffer(screen.fd, DUMB, (2 * frame.height - 1) * PAGE);
-	frame.buffer.pitch = 2 * PAGE;
+	frame.pitch = 2 * PAGE;
 	frame_add_fb(&frame);
 }
 
@@ -205,64 +204,63 @@ CASE(kms_fb_read_back, ANY)
 	struct frame frame = open_and_show(DUMB);
 	drmModeFB2 *fb = drmModeGetFB2(screen.fd, frame.fb);
 
-	EXPECT(fb && fb->handles[0]);
-	printf("%ux%u %.4s, pitch %u, flags %#x", fb->width, fb->height, (char *)&fb->pixel_format,
-	       fb->pitches[0], fb->flags & ~DRM_MODE_FB_MODIFIERS);
+	igt_assert(fb && fb->handles[0]);
+	fact("%ux%u %.4s, pitch %u, flags %#x", fb->width, fb->height, (char *)&fb->pixel_format,
+	     fb->pitches[0], fb->flags & ~DRM_MODE_FB_MODIFIERS);
 }
 
 CASE(kms_refusals, ANY)
 {
 	struct frame frame = open_and_show(DUMB);
 	struct frame small = frame_create(&screen, DUMB, 32, 32, DRM_FORMAT_XRGB8888);
-	uint32_t handle = frame.buffer.handle, crtc = screen.output.crtc, fb;
+	uint32_t handle = frame.buffer.handle, crtc = screen.crtc, fb;
 
 	REFUSES(EINVAL, drmModeAddFB(screen.fd, 32, 32, 24, 32, 4, handle, &fb));
 	REFUSES(EINVAL, drmModeAddFB(screen.fd, 8200, 32, 24, 32, 32800, handle, &fb));
 	/* The drivers give this one different errnos. */
-	EXPECT(drmModeAddFB(screen.fd, 32, 32, 24, 32, 128, BAD_HANDLE, &fb));
+	igt_assert(drmModeAddFB(screen.fd, 32, 32, 24, 32, 128, BAD_HANDLE, &fb));
 	REFUSES(ENOSPC, drmModePageFlip(screen.fd, crtc, small.fb, 0, NULL));
-	REFUSES(ERANGE, drmModeSetPlane(screen.fd, screen.primary, crtc, small.fb, 0, 0, 0,
-					screen.width, screen.height, 0, 0, 32 << 16, 32 << 16));
+	REFUSES(ERANGE, drmModeSetPlane(screen.fd, kms->heads->primary, crtc, small.fb, 0, 0, 0,
+					frame.width, frame.height, 0, 0, 32 << 16, 32 << 16));
 }
 
 CASE(kms_atomic_with_fences, ANY)
 {
-	drmModeAtomicReq *request = drmModeAtomicAlloc();
 	struct frame frame;
 	int fence, next;
 
 	open_and_show(DUMB);
 	frame = frame_for_screen(&screen, DUMB);
-	property_add(&screen, request, screen.primary, "FB_ID", frame.fb);
-	property_add(&screen, request, screen.output.crtc, "OUT_FENCE_PTR", (uintptr_t)&next);
-	MUST(drmModeAtomicCommit(screen.fd, request,
-				 DRM_MODE_ATOMIC_NONBLOCK | DRM_MODE_PAGE_FLIP_EVENT, NULL));
-	await_flip(&screen);
+	kms_set(kms, kms->heads->primary, "FB_ID", frame.fb);
+	head_want_out_fence(kms->heads, &fence);
+	kms_commit_flip(kms, 0);
+	screen_wait_flip(&screen);
 
-	fence = next;
 	frame_draw(&frame);
-	property_add(&screen, request, screen.primary, "IN_FENCE_FD", fence);
-	MUST(drmModeAtomicCommit(screen.fd, request, 0, NULL));
-	finish(fence);
-	finish(next);
+	kms_set(kms, kms->heads->primary, "FB_ID", frame.fb);
+	kms_set(kms, kms->heads->primary, "IN_FENCE_FD", fence);
+	head_want_out_fence(kms->heads, &next);
+	igt_assert_eq(__kms_commit(kms, 0), 0);
+	fence_finish(fence);
+	fence_finish(next);
 	expect_shown(&frame);
 }
 
 CASE(kms_off_and_on, ANY)
 {
 	struct frame frame = open_and_show(DUMB);
-	uint32_t connector = screen.output.connector;
-	uint32_t dpms = property_id(&screen, connector, "DPMS");
+	uint32_t connector = screen.connector;
+	uint32_t dpms = kms_property(kms, connector, "DPMS");
 
-	MUST(drmModeRmFB(screen.fd, frame.fb));
+	do_or_die(drmModeRmFB(screen.fd, frame.fb));
 	frame_add_fb(&frame);
-	set_crtc(&screen, &frame, 0);
-	MUST(drmModeConnectorSetProperty(screen.fd, connector, dpms, DRM_MODE_DPMS_OFF));
-	MUST(drmModeConnectorSetProperty(screen.fd, connector, dpms, DRM_MODE_DPMS_ON));
+	screen_set(&screen, frame.fb);
+	do_or_die(drmModeConnectorSetProperty(screen.fd, connector, dpms, DRM_MODE_DPMS_OFF));
+	do_or_die(drmModeConnectorSetProperty(screen.fd, connector, dpms, DRM_MODE_DPMS_ON));
 	/* QEMU's GL window draws its blank picture up to a refresh late, over the guest's. */
 	usleep(SEVERAL_REFRESHES_US);
 	frame = frame_for_screen(&screen, DUMB);
-	flip(&screen, &frame);
+	screen_flip(&screen, frame.fb);
 	expect_shown(&frame);
 }
 
@@ -271,7 +269,7 @@ CASE(kms_wait_vblank, ANY)
 	drmVBlank vblank = { .request = { .type = DRM_VBLANK_RELATIVE, .sequence = 2 } };
 
 	open_and_show(DUMB);
-	MUST(drmWaitVBlank(screen.fd, &vblank));
+	do_or_die(drmWaitVBlank(screen.fd, &vblank));
 }
 
 CASE(kms_mode_of_odd_size, ANY)
@@ -279,12 +277,10 @@ CASE(kms_mode_of_odd_size, ANY)
 	struct frame frame;
 
 	open_and_show(DUMB);
-	screen.width -= 51;
-	screen.height -= 27;
-	screen.output.mode.hdisplay = screen.width;
-	screen.output.mode.vdisplay = screen.height;
+	screen.mode.hdisplay -= 51;
+	screen.mode.vdisplay -= 27;
 	frame = frame_for_screen(&screen, DUMB);
-	set_crtc(&screen, &frame, 0);
+	screen_set(&screen, frame.fb);
 	expect_shown(&frame);
 }
 
@@ -293,7 +289,7 @@ enum odd_mode { INTERLACED, DOUBLE_SCAN, FAST, TINY };
 /* Such as "xrandr --newmode" makes. */
 static void kms_user_mode(long kind)
 {
-	drmModeModeInfo *mode = &screen.output.mode;
+	drmModeModeInfo *mode = &screen.mode;
 	struct frame frame = open_and_show(DUMB);
 
 	if (kind == INTERLACED)
@@ -304,9 +300,9 @@ static void kms_user_mode(long kind)
 		mode->clock = mode->htotal * mode->vtotal * 2;
 	if (kind == TINY)
 		mode->vdisplay = 16;
-	set_crtc(&screen, &frame, 0);
-	flip(&screen, &frame);
-	await_flip(&screen);
+	screen_set(&screen, frame.fb);
+	screen_flip(&screen, frame.fb);
+	screen_wait_flip(&screen);
 }
 
 VARIANT(kms_user_mode, _interlaced, ANY, INTERLACED)
@@ -316,19 +312,19 @@ VARIANT(kms_user_mode, _of_16_rows, ANY, TINY)
 
 CASE(fbdev, ANY)
 {
-	int fd = MUST(open("/dev/fb0", O_RDWR)), card = getpid();
+	int fd = checked(open("/dev/fb0", O_RDWR)), card = getpid();
 	struct fb_var_screeninfo mode;
 	struct fb_fix_screeninfo fixed;
 	char *memory;
 
-	MUST(ioctl(fd, FBIOGET_VSCREENINFO, &mode));
+	do_or_die(ioctl(fd, FBIOGET_VSCREENINFO, &mode));
 	mode.activate = FB_ACTIVATE_FORCE;
-	MUST(ioctl(fd, FBIOPUT_VSCREENINFO, &mode));
-	MUST(ioctl(fd, FBIOGET_FSCREENINFO, &fixed));
-	memory = (char *)MUST((long)mmap(NULL, fixed.smem_len, READ_WRITE, MAP_SHARED, fd, 0));
+	do_or_die(ioctl(fd, FBIOPUT_VSCREENINFO, &mode));
+	do_or_die(ioctl(fd, FBIOGET_FSCREENINFO, &fixed));
+	memory = (char *)checked(mmap(NULL, fixed.smem_len, READ_WRITE, MAP_SHARED, fd, 0));
 	for (uint32_t y = 0; y < mode.yres; y++)
 		for (uint32_t x = 0; x < mode.xres; x++)
-			((uint32_t *)(memory + y * fixed.line_length))[x] = card_pixel(x + card, y);
+			((uint32_t *)(memory + y * fixed.line_length))[x] = card_colour(card, x, y);
 	expect_card(mode.xres, mode.yres, card);
-	printf("%s, %ux%u, %u bits", fixed.id, mode.xres, mode.yres, mode.bits_per_pixel);
+	fact("%s, %ux%u, %u bits", fixed.id, mode.xres, mode.yres, mode.bits_per_pixel);
 }

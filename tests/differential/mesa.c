@@ -8,8 +8,8 @@
 #include <gbm.h>
 #include <xf86drmMode.h>
 
+#include "buffers.h"
 #include "stall.h"
-#include "virtgpu.h"
 #include "vulkan.h"
 
 /* One draw for each pixel: more jobs than either driver holds at a time. */
@@ -46,16 +46,16 @@ static void add_shader(GLuint program, GLenum type, const char *source)
 
 static void gl_open(void)
 {
-	struct gbm_device *gbm = gbm_create_device(open_render());
+	struct gbm_device *gbm = gbm_create_device(virtgpu_open());
 	GLuint program, name;
 	EGLContext context;
 
-	EXPECT(gbm);
+	igt_assert(gbm);
 	display = eglGetPlatformDisplay(EGL_PLATFORM_GBM_KHR, gbm, NULL);
-	EXPECT(eglInitialize(display, NULL, NULL) && eglBindAPI(EGL_OPENGL_API));
+	igt_assert(eglInitialize(display, NULL, NULL) && eglBindAPI(EGL_OPENGL_API));
 	context = eglCreateContext(display, EGL_NO_CONFIG_KHR, EGL_NO_CONTEXT, NULL);
-	EXPECT(context && eglMakeCurrent(display, EGL_NO_SURFACE, EGL_NO_SURFACE, context));
-	EXPECT(strstr((const char *)glGetString(GL_RENDERER), "virgl"));
+	igt_assert(context && eglMakeCurrent(display, EGL_NO_SURFACE, EGL_NO_SURFACE, context));
+	igt_assert(strstr((const char *)glGetString(GL_RENDERER), "virgl"));
 
 	glGenRenderbuffers(1, &name);
 	glBindRenderbuffer(GL_RENDERBUFFER, name);
@@ -75,7 +75,7 @@ static void gl_open(void)
 	glDrawArrays(GL_POINTS, 0, 1);
 	glClear(GL_COLOR_BUFFER_BIT);
 	glFinish();
-	EXPECT(glGetError() == GL_NO_ERROR);
+	igt_assert(glGetError() == GL_NO_ERROR);
 }
 
 static void expect_all_drawn(const uint32_t *pixels)
@@ -84,8 +84,7 @@ static void expect_all_drawn(const uint32_t *pixels)
 
 	for (int i = 0; i < PIXELS; i++)
 		missing += pixels[i] != WHITE;
-	if (missing)
-		errx(EXIT_FAILURE, "%d of %d pixels were not drawn", missing, PIXELS);
+	igt_assert_f(!missing, "%d of %d pixels were not drawn\n", missing, PIXELS);
 }
 
 static void read_and_expect_all_drawn(void)
@@ -122,7 +121,7 @@ CASE(gl_draws_behind_vulkan_job, VENUS)
 
 	gl_open();
 	sync = eglCreateSync(display, EGL_SYNC_NATIVE_FENCE_ANDROID, fence);
-	EXPECT(sync && eglWaitSync(display, sync, 0));
+	igt_assert(sync && eglWaitSync(display, sync, 0));
 	draw_one_by_one(vulkan_job_end);
 }
 
@@ -154,21 +153,21 @@ static bool try_import(int dmabuf, uint32_t format, uint32_t pitch)
 CASE(gl_draws_after_udmabuf, VIRGL)
 {
 	gl_open();
-	try_import(create_udmabuf(8 * PAGE), DRM_FORMAT_XRGB8888, WIDTH * 4);
+	try_import(udmabuf_of_size(8 * PAGE, 0), DRM_FORMAT_XRGB8888, WIDTH * 4);
 	glDrawArrays(GL_POINTS, 0, PIXELS);
 	read_and_expect_all_drawn();
 }
 
 CASE(gl_draws_after_dumb_buffers, VIRGL)
 {
-	struct buffer dumb = create_dumb(open_for(DUMB), WIDTH, HEIGHT);
+	uint32_t pitch;
+	struct bo dumb = virtgpu_dumb(open_for(DUMB), WIDTH, HEIGHT, 32, &pitch);
 	uint64_t size;
 
 	gl_open();
-	EXPECT(try_import(export_buffer(&dumb), DRM_FORMAT_XRGB8888, dumb.pitch));
-	if (!drmModeCreateDumbBuffer(dumb.fd, WIDTH, HEIGHT, 8, 0, &dumb.handle, &dumb.pitch,
-				     &size))
-		try_import(export_buffer(&dumb), DRM_FORMAT_R8, dumb.pitch);
+	igt_assert(try_import(bo_export(&dumb), DRM_FORMAT_XRGB8888, pitch));
+	if (!drmModeCreateDumbBuffer(dumb.fd, WIDTH, HEIGHT, 8, 0, &dumb.handle, &pitch, &size))
+		try_import(bo_export(&dumb), DRM_FORMAT_R8, pitch);
 	glDrawArrays(GL_POINTS, 0, PIXELS);
 	read_and_expect_all_drawn();
 }
@@ -182,7 +181,7 @@ CASE(gl_persistent_buffer, VIRGL)
 	glBindBuffer(GL_PIXEL_PACK_BUFFER, 1);
 	glBufferStorage(GL_PIXEL_PACK_BUFFER, PIXELS * sizeof(*pixels), NULL, flags);
 	pixels = glMapBufferRange(GL_PIXEL_PACK_BUFFER, 0, PIXELS * sizeof(*pixels), flags);
-	EXPECT(pixels);
+	igt_assert(pixels);
 	glDrawArrays(GL_POINTS, 0, PIXELS);
 	glReadPixels(0, 0, WIDTH, HEIGHT, GL_RGBA, GL_UNSIGNED_BYTE, NULL);
 	glFinish();
@@ -193,7 +192,7 @@ CASE(vulkan_long_job, VENUS | SLOW)
 {
 	int fence = vulkan_job_start();
 
-	EXPECT(!is_readable(fence, LONG_JOB_MS));
+	igt_assert(!is_readable(fence, LONG_JOB_MS));
 	vulkan_job_end();
-	finish(fence);
+	fence_finish(fence);
 }

@@ -1,8 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* GETPARAM, GET_CAPS, CONTEXT_INIT, and what the DRM core says of the driver. */
-#include "virtgpu.h"
+#include "buffers.h"
 
-#define PARAM_BLOB_ALIGNMENT	9
 #define CAPS_ROOM		16384
 #define UNTOUCHED		0xa5
 
@@ -24,16 +23,16 @@ static int init_context(int fd, const uint64_t *params, size_t size)
 
 CASE(drm_identity, ANY)
 {
-	int fd = open_render();
+	int fd = virtgpu_open();
 	drmVersion *version = drmGetVersion(fd);
 	drmDevice *device;
 
-	EXPECT(version);
-	MUST(drmGetDevice2(fd, 0, &device));
-	EXPECT(device->bustype == DRM_BUS_PCI);
-	printf("%s %d.%d, %04x:%04x, nodes %#x", version->name, version->version_major,
-	       version->version_minor, device->deviceinfo.pci->vendor_id,
-	       device->deviceinfo.pci->device_id, device->available_nodes);
+	igt_assert(version);
+	do_or_die(drmGetDevice2(fd, 0, &device));
+	igt_assert(device->bustype == DRM_BUS_PCI);
+	fact("%s %d.%d, %04x:%04x, nodes %#x", version->name, version->version_major,
+	     version->version_minor, device->deviceinfo.pci->vendor_id,
+	     device->deviceinfo.pci->device_id, device->available_nodes);
 }
 
 CASE(drm_capabilities, ANY)
@@ -47,39 +46,39 @@ CASE(drm_capabilities, ANY)
 	uint64_t value;
 
 	for (size_t i = 0; i < ARRAY_SIZE(capabilities); i++) {
-		MUST(drmGetCap(fd, capabilities[i], &value));
-		printf("%lu ", value);
+		do_or_die(drmGetCap(fd, capabilities[i], &value));
+		fact("%lu", value);
 	}
 }
 
 CASE(getparam_values, ANY)
 {
-	int fd = open_render();
+	int fd = virtgpu_open();
 
 	for (int i = VIRTGPU_PARAM_3D_FEATURES; i <= VIRTGPU_PARAM_EXPLICIT_DEBUG_NAME; i++)
-		printf("%#x ", get_param(fd, i));
+		fact("%#x", virtgpu_param(fd, i));
 }
 
 CASE(getparam_blob_alignment, ANY)
 {
-	uint32_t value;
+	int value;
 
-	REFUSES(ENOENT, VIRTGPU(open_render(), GETPARAM, getparam, .param = PARAM_BLOB_ALIGNMENT,
-				.value = (uintptr_t)&value));
+	igt_assert_eq(__virtgpu_getparam(virtgpu_open(), VIRTGPU_PARAM_BLOB_ALIGNMENT, &value),
+		      -ENOENT);
 }
 
 CASE(getparam_writes_four_bytes, ANY)
 {
 	uint32_t values[2] = { UNTOUCHED, UNTOUCHED };
 
-	MUST(VIRTGPU(open_render(), GETPARAM, getparam, .param = VIRTGPU_PARAM_CAPSET_QUERY_FIX,
-		     .value = (uintptr_t)values));
-	EXPECT(values[0] == 1 && values[1] == UNTOUCHED);
+	do_or_die(VIRTGPU(virtgpu_open(), GETPARAM, getparam,
+			  .param = VIRTGPU_PARAM_CAPSET_QUERY_FIX, .value = (uintptr_t)values));
+	igt_assert(values[0] == 1 && values[1] == UNTOUCHED);
 }
 
 CASE(getparam_refusals, ANY)
 {
-	int fd = open_render();
+	int fd = virtgpu_open();
 
 	REFUSES(EINVAL, VIRTGPU(fd, GETPARAM, getparam, .param = 0));
 	REFUSES(EINVAL, VIRTGPU(fd, GETPARAM, getparam, .param = 1000));
@@ -94,17 +93,17 @@ static void print_caps(int fd, uint32_t capset, uint32_t version, uint32_t size)
 	uint32_t sum = 0;
 
 	memset(caps, UNTOUCHED, sizeof(caps));
-	MUST(GET_CAPS(fd, .cap_set_id = capset, .cap_set_ver = version, .addr = (uintptr_t)caps,
-		      .size = size));
-	EXPECT(caps[0] != UNTOUCHED);
+	do_or_die(GET_CAPS(fd, .cap_set_id = capset, .cap_set_ver = version,
+			   .addr = (uintptr_t)caps, .size = size));
+	igt_assert(caps[0] != UNTOUCHED);
 	for (size_t i = 0; i < sizeof(caps); i++)
 		sum = sum * 31 + caps[i];
-	printf("%08x ", sum);
+	fact("%08x", sum);
 }
 
 CASE(get_caps_virgl, VIRGL)
 {
-	int fd = open_render();
+	int fd = virtgpu_open();
 
 	for (int capset = VIRTGPU_DRM_CAPSET_VIRGL; capset <= VIRTGPU_DRM_CAPSET_VIRGL2; capset++)
 		for (int version = 0; version <= capset; version++)
@@ -114,12 +113,12 @@ CASE(get_caps_virgl, VIRGL)
 
 CASE(get_caps_venus, VENUS)
 {
-	print_caps(open_render(), VIRTGPU_DRM_CAPSET_VENUS, 0, CAPS_ROOM);
+	print_caps(virtgpu_open(), VIRTGPU_DRM_CAPSET_VENUS, 0, CAPS_ROOM);
 }
 
 CASE(get_caps_refusals, VIRGL)
 {
-	int fd = open_render();
+	int fd = virtgpu_open();
 
 	REFUSES(EINVAL, GET_CAPS(fd, .cap_set_id = 1, .size = 0));
 	REFUSES(EINVAL, GET_CAPS(fd, .cap_set_id = 0, .size = 4));
@@ -130,7 +129,7 @@ CASE(get_caps_refusals, VIRGL)
 
 CASE(no_3d_refusals, ONLY_2D)
 {
-	int fd = open_render();
+	int fd = virtgpu_open();
 
 	REFUSES(ENOSYS, GET_CAPS(fd, .cap_set_id = 1, .size = 4));
 	REFUSES(ENOSYS, VIRTGPU(fd, EXECBUFFER, execbuffer, .size = 0));
@@ -142,44 +141,44 @@ CASE(no_3d_refusals, ONLY_2D)
 
 CASE(context_each_capset, VIRGL)
 {
-	uint32_t capsets = get_param(open_render(), VIRTGPU_PARAM_SUPPORTED_CAPSET_IDs);
+	uint32_t capsets = virtgpu_param(virtgpu_open(), VIRTGPU_PARAM_SUPPORTED_CAPSET_IDs);
 
-	EXPECT(capsets);
+	igt_assert(capsets);
 	for (int capset = 0; capset < 32; capset++)
 		if (capsets & 1U << capset)
-			round_trip(open_context(capset, 0));
+			round_trip(virtgpu_open_capset(capset, 0));
 }
 
 CASE(context_without_parameters, VIRGL)
 {
-	int fd = open_render();
+	int fd = virtgpu_open();
 
-	MUST(init_context(fd, NULL, 0));
+	do_or_die(init_context(fd, NULL, 0));
 	round_trip(fd);
 }
 
 CASE(context_with_every_parameter, VIRGL)
 {
-	int fd = open_render();
+	int fd = virtgpu_open();
 	char name[200] = {};
 
 	memset(name, 'n', sizeof(name) - 1);
-	MUST(INIT(fd, POLLED, 1ULL << 63, NAME, (uintptr_t)name, RINGS, 64, CAPSET, 2));
+	do_or_die(INIT(fd, POLLED, 1ULL << 63, NAME, (uintptr_t)name, RINGS, 64, CAPSET, 2));
 	round_trip(fd);
 }
 
 /* No rings would do too, but make the in-tree driver warn. */
 CASE(context_with_empty_values, VIRGL)
 {
-	int fd = open_render();
+	int fd = virtgpu_open();
 
-	MUST(INIT(fd, POLLED, 0, NAME, (uintptr_t)""));
+	do_or_die(INIT(fd, POLLED, 0, NAME, (uintptr_t)""));
 	round_trip(fd);
 }
 
 CASE(context_made_once, VIRGL)
 {
-	int fd = open_render();
+	int fd = virtgpu_open();
 
 	REFUSES(EEXIST, INIT(open_virgl(), CAPSET, 2));
 	create_buffer(fd, RESOURCE, PAGE);
@@ -191,21 +190,21 @@ CASE(context_after_dumb_buffer, VIRGL)
 	int fd = open_for(DUMB);
 
 	create_buffer(fd, DUMB, PAGE);
-	MUST(INIT(fd, CAPSET, 2));
+	do_or_die(INIT(fd, CAPSET, 2));
 	round_trip(fd);
 }
 
 CASE(context_refusals, VIRGL)
 {
-	REFUSES(EINVAL, INIT(open_render(), CAPSET, 0));
-	REFUSES(EINVAL, INIT(open_render(), CAPSET, 60));
-	REFUSES(EINVAL, INIT(open_render(), CAPSET, 1ULL << 32 | 2));
-	REFUSES(EINVAL, INIT(open_render(), CAPSET, 2, CAPSET, 2));
-	REFUSES(EINVAL, INIT(open_render(), RINGS, 65));
-	REFUSES(EINVAL, INIT(open_render(), RINGS, 2, POLLED, 4));
-	REFUSES(EINVAL, INIT(open_render(), 100, 0));
-	REFUSES(EINVAL, INIT(open_render(), CAPSET, 2, RINGS, 1, POLLED, 0, POLLED, 0, POLLED, 0));
-	REFUSES(EFAULT, INIT(open_render(), NAME, BAD_POINTER));
-	REFUSES(EFAULT, VIRTGPU(open_render(), CONTEXT_INIT, context_init, .num_params = 1,
+	REFUSES(EINVAL, INIT(virtgpu_open(), CAPSET, 0));
+	REFUSES(EINVAL, INIT(virtgpu_open(), CAPSET, 60));
+	REFUSES(EINVAL, INIT(virtgpu_open(), CAPSET, 1ULL << 32 | 2));
+	REFUSES(EINVAL, INIT(virtgpu_open(), CAPSET, 2, CAPSET, 2));
+	REFUSES(EINVAL, INIT(virtgpu_open(), RINGS, 65));
+	REFUSES(EINVAL, INIT(virtgpu_open(), RINGS, 2, POLLED, 4));
+	REFUSES(EINVAL, INIT(virtgpu_open(), 100, 0));
+	REFUSES(EINVAL, INIT(virtgpu_open(), CAPSET, 2, RINGS, 1, POLLED, 0, POLLED, 0, POLLED, 0));
+	REFUSES(EFAULT, INIT(virtgpu_open(), NAME, BAD_POINTER));
+	REFUSES(EFAULT, VIRTGPU(virtgpu_open(), CONTEXT_INIT, context_init, .num_params = 1,
 				.ctx_set_params = BAD_POINTER));
 }

@@ -2,7 +2,7 @@
 /* RESOURCE_CREATE, RESOURCE_INFO, the transfers, WAIT, and dumb buffers. */
 #include <xf86drmMode.h>
 
-#include "virtgpu.h"
+#include "buffers.h"
 
 #define SIDE	64
 #define MANY	300
@@ -22,17 +22,16 @@ static const struct drm_virtgpu_resource_create square = {
 
 BUFFER_CASE(info)
 {
-	struct buffer buffer = create_buffer(open_for(kind), kind, 3 * PAGE);
-	struct drm_virtgpu_resource_info args = { .bo_handle = buffer.handle };
+	struct bo buffer = create_buffer(open_for(kind), kind, 3 * PAGE);
+	struct drm_virtgpu_resource_info args = virtgpu_info(&buffer);
 
-	MUST(drmIoctl(buffer.fd, DRM_IOCTL_VIRTGPU_RESOURCE_INFO, &args));
-	EXPECT(args.res_handle);
-	printf("size %u, blob_mem %u", args.size, args.blob_mem);
+	igt_assert(args.res_handle);
+	fact("size %u, blob_mem %u", args.size, args.blob_mem);
 }
 
 CASE(unknown_handles, ANY)
 {
-	int fd = open_render();
+	int fd = virtgpu_open();
 
 	REFUSES(ENOENT, VIRTGPU(fd, RESOURCE_INFO, resource_info, .bo_handle = BAD_HANDLE));
 	REFUSES(ENOENT, VIRTGPU(fd, MAP, map, .handle = BAD_HANDLE));
@@ -44,44 +43,44 @@ CASE(create_rounds_sizes, ANY)
 {
 	static const uint32_t sizes[] = { 0, 1, PAGE, PAGE + 1 };
 	struct drm_virtgpu_resource_create args = square;
-	int fd = open_render();
+	int fd = virtgpu_open();
 
 	for (size_t i = 0; i < ARRAY_SIZE(sizes); i++) {
 		args.size = sizes[i];
-		printf("%zu ", create_resource(fd, args).size);
+		fact("%zu", virtgpu_resource(fd, args).size);
 	}
 }
 
 CASE(create_many, ANY)
 {
-	int fd = open_render();
-	struct buffer buffers[MANY];
+	int fd = virtgpu_open();
+	struct bo buffers[MANY];
 
 	for (int i = 0; i < MANY; i++) {
 		buffers[i] = create_texture(fd, 8, 8, FORMAT_B8G8R8A8);
 		for (int j = 0; j < i; j++)
-			EXPECT(buffers[i].resource != buffers[j].resource);
+			igt_assert(buffers[i].resource != buffers[j].resource);
 	}
-	wait_idle(&buffers[MANY - 1]);
+	virtgpu_wait(&buffers[MANY - 1]);
 	for (int i = 0; i < MANY; i++)
-		MUST(drmCloseBufferHandle(fd, buffers[i].handle));
+		gem_close(fd, buffers[i].handle);
 }
 
 CASE(create_refused_by_host, ANY)
 {
 	struct drm_virtgpu_resource_create args = square;
-	struct buffer buffer;
+	struct bo buffer;
 
 	args.format = 0xffff;
-	buffer = create_resource(open_render(), args);
-	wait_idle(&buffer);
-	fill(map(&buffer), buffer.size, 1);
-	MUST(drmCloseBufferHandle(buffer.fd, buffer.handle));
+	buffer = virtgpu_resource(virtgpu_open(), args);
+	virtgpu_wait(&buffer);
+	fill(virtgpu_map(&buffer), buffer.size, 1);
+	bo_close(&buffer);
 }
 
 CASE(create_2d_refusals, ONLY_2D)
 {
-	int fd = open_render();
+	int fd = virtgpu_open();
 
 	REFUSES(EINVAL, CREATE(fd, .target = TARGET_BUFFER));
 	REFUSES(EINVAL, CREATE(fd, .target = TARGET_2D, .depth = 2));
@@ -92,35 +91,35 @@ CASE(create_2d_refusals, ONLY_2D)
 
 CASE(wait_when_idle, ANY)
 {
-	struct buffer buffer = create_resource(open_render(), square);
+	struct bo buffer = virtgpu_resource(virtgpu_open(), square);
 
-	wait_idle(&buffer);
-	MUST(VIRTGPU(buffer.fd, WAIT, 3d_wait, .handle = buffer.handle,
-		     .flags = VIRTGPU_WAIT_NOWAIT));
-	MUST(VIRTGPU(buffer.fd, WAIT, 3d_wait, .handle = buffer.handle, .flags = ~0U));
+	virtgpu_wait(&buffer);
+	do_or_die(VIRTGPU(buffer.fd, WAIT, 3d_wait, .handle = buffer.handle,
+			  .flags = VIRTGPU_WAIT_NOWAIT));
+	do_or_die(VIRTGPU(buffer.fd, WAIT, 3d_wait, .handle = buffer.handle, .flags = ~0U));
 }
 
-static void expect_round_trip(const struct buffer *buffer, uint32_t width, uint32_t height)
+static void expect_round_trip(const struct bo *buffer, uint32_t width, uint32_t height)
 {
-	void *memory = map(buffer);
+	void *memory = virtgpu_map(buffer);
 
 	fill(memory, buffer->size, 1);
-	upload(buffer, width, height);
+	virtgpu_upload(buffer, width, height);
 	memset(memory, 0, buffer->size);
-	download(buffer, width, height);
-	EXPECT(holds(memory, buffer->size, 1));
+	virtgpu_download(buffer, width, height);
+	igt_assert(holds(memory, buffer->size, 1));
 }
 
 CASE(transfer_texture, VIRGL)
 {
-	struct buffer texture = create_texture(open_render(), 2048, 1024, FORMAT_B8G8R8A8);
+	struct bo texture = create_texture(virtgpu_open(), 2048, 1024, FORMAT_B8G8R8A8);
 
 	expect_round_trip(&texture, 2048, 1024);
 }
 
 CASE(transfer_buffer, VIRGL)
 {
-	struct buffer buffer = create_resource(open_render(), (struct drm_virtgpu_resource_create){
+	struct bo buffer = virtgpu_resource(virtgpu_open(), (struct drm_virtgpu_resource_create){
 		.target = TARGET_BUFFER,
 		.format = FORMAT_R8,
 		.bind = BIND_VERTEX_BUFFER,
@@ -134,50 +133,50 @@ CASE(transfer_buffer, VIRGL)
 
 CASE(transfer_box_to_offset, VIRGL)
 {
-	struct buffer texture = create_resource(open_render(), square);
-	uint32_t *pixels = map(&texture), expected;
+	struct bo texture = virtgpu_resource(virtgpu_open(), square);
+	uint32_t *pixels = virtgpu_map(&texture), expected;
 
 	fill(pixels, texture.size, 1);
 	expected = pixels[7 * SIDE + 5];
-	upload(&texture, SIDE, SIDE);
+	virtgpu_upload(&texture, SIDE, SIDE);
 	memset(pixels, 0, texture.size);
-	MUST(FROM_HOST(texture.fd, .bo_handle = texture.handle, .box = { 5, 7, 0, 1, 1, 1 },
-		       .offset = 3 * sizeof(*pixels)));
-	wait_idle(&texture);
-	EXPECT(!pixels[2] && pixels[3] == expected && !pixels[4]);
+	do_or_die(FROM_HOST(texture.fd, .bo_handle = texture.handle, .box = { 5, 7, 0, 1, 1, 1 },
+			    .offset = 3 * sizeof(*pixels)));
+	virtgpu_wait(&texture);
+	igt_assert(!pixels[2] && pixels[3] == expected && !pixels[4]);
 }
 
 CASE(transfer_level, VIRGL)
 {
 	struct drm_virtgpu_3d_box half = { .w = SIDE / 2, .h = SIDE / 2, .d = 1 };
 	struct drm_virtgpu_resource_create args = square;
-	struct buffer texture;
+	struct bo texture;
 	void *pixels;
 
 	args.last_level = 1;
-	texture = create_resource(open_render(), args);
-	pixels = map(&texture);
+	texture = virtgpu_resource(virtgpu_open(), args);
+	pixels = virtgpu_map(&texture);
 	fill(pixels, texture.size, 2);
-	MUST(TO_HOST(texture.fd, .bo_handle = texture.handle, .box = half, .level = 1));
-	wait_idle(&texture);
+	do_or_die(TO_HOST(texture.fd, .bo_handle = texture.handle, .box = half, .level = 1));
+	virtgpu_wait(&texture);
 	expect_round_trip(&texture, SIDE, SIDE);
-	MUST(FROM_HOST(texture.fd, .bo_handle = texture.handle, .box = half, .level = 1));
-	wait_idle(&texture);
-	EXPECT(holds(pixels, texture.size / 4, 2));
+	do_or_die(FROM_HOST(texture.fd, .bo_handle = texture.handle, .box = half, .level = 1));
+	virtgpu_wait(&texture);
+	igt_assert(holds(pixels, texture.size / 4, 2));
 }
 
 CASE(transfer_odd_boxes, ANY)
 {
-	struct buffer texture = create_resource(open_render(), square);
+	struct bo texture = virtgpu_resource(virtgpu_open(), square);
 
-	upload(&texture, 0, 0);
-	upload(&texture, 2 * SIDE, 2 * SIDE);
+	virtgpu_upload(&texture, 0, 0);
+	virtgpu_upload(&texture, 2 * SIDE, 2 * SIDE);
 }
 
 CASE(transfer_refusals, VIRGL)
 {
-	int fd = open_render();
-	uint32_t texture = create_resource(fd, square).handle;
+	int fd = virtgpu_open();
+	uint32_t texture = virtgpu_resource(fd, square).handle;
 	uint32_t blob = create_buffer(fd, GUEST_BLOB, PAGE).handle;
 
 	REFUSES(ENOENT, FROM_HOST(fd, .bo_handle = BAD_HANDLE));
@@ -193,13 +192,14 @@ CASE(dumb_sizes, ANY)
 	int fd = open_for(DUMB);
 
 	for (size_t i = 0; i < ARRAY_SIZE(sizes); i++) {
-		struct buffer dumb = create_dumb(fd, sizes[i][0], sizes[i][1]);
+		uint32_t pitch;
+		struct bo dumb = virtgpu_dumb(fd, sizes[i][0], sizes[i][1], 32, &pitch);
 		uint64_t offset;
 
-		MUST(drmModeMapDumbBuffer(fd, dumb.handle, &offset));
-		EXPECT(offset == map_offset(&dumb));
-		MUST(drmModeDestroyDumbBuffer(fd, dumb.handle));
-		printf("%u/%zu ", dumb.pitch, dumb.size);
+		do_or_die(drmModeMapDumbBuffer(fd, dumb.handle, &offset));
+		igt_assert(offset == virtgpu_map_offset(&dumb));
+		do_or_die(drmModeDestroyDumbBuffer(fd, dumb.handle));
+		fact("%u/%zu", pitch, dumb.size);
 	}
 }
 

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* Ways to hold work up: a host that does not read its queues, and another driver's fence. */
+/* A host that does not read its queues, and a way out for whoever waits for it. */
 #ifndef STALL_H
 #define STALL_H
 
@@ -9,10 +9,6 @@
 /* The host must owe no answer: one that it gave while stalled would be lost. */
 void host_stall(void);
 void host_resume(void);
-
-/* Returns a sync file. vgem signals it after ten seconds, if nobody has by then. */
-int foreign_fence_create(void);
-void foreign_fence_signal(void);
 
 /*
  * Calls @release from a thread, once *@progress has all but stopped rising. Either

@@ -2,10 +2,10 @@
 /* The job waits for a timeline semaphore, which costs the host no time. */
 #include <vulkan/vulkan.h>
 
-#include "virtgpu.h"
+#include "buffers.h"
 #include "vulkan.h"
 
-#define VK(call)	EXPECT((call) == VK_SUCCESS)
+#define VK(call)	igt_assert((call) == VK_SUCCESS)
 #define MAX_FILES	64
 /* Venus gives its first queue this ring. */
 #define QUEUE_RING	1
@@ -40,10 +40,10 @@ static void create_device(void)
 	VkInstance instance;
 	uint32_t count = 1;
 
-	MUST(setenv("VK_DRIVER_FILES", "/usr/share/vulkan/icd.d/virtio_icd.json", 1));
+	do_or_die(setenv("VK_DRIVER_FILES", "/usr/share/vulkan/icd.d/virtio_icd.json", 1));
 	VK(vkCreateInstance(&instance_info, NULL, &instance));
 	VK(vkEnumeratePhysicalDevices(instance, &count, &gpu));
-	EXPECT(count == 1);
+	igt_assert(count == 1);
 	VK(vkCreateDevice(gpu, &device_info, NULL, &device));
 	vkGetDeviceQueue(device, 0, 0, &queue);
 }
@@ -59,11 +59,12 @@ static int fence_queue(void)
 		.ring_idx = QUEUE_RING,
 	};
 
-	for (int fd = 0; fd < MAX_FILES; fd++)
+	for (int fd = 0;; fd++) {
+		igt_assert_f(fd < MAX_FILES, "no file has a Venus context\n");
 		if (drmGetNodeTypeFromFd(fd) == DRM_NODE_RENDER &&
 		    !drmIoctl(fd, DRM_IOCTL_VIRTGPU_EXECBUFFER, &job))
 			return job.fence_fd;
-	errx(EXIT_FAILURE, "no file has a Venus context");
+	}
 }
 
 int vulkan_job_start(void)
@@ -89,12 +90,12 @@ int vulkan_job_start(void)
 	int fence;
 
 	/* Or else the submit could reach the host after the fence. */
-	MUST(setenv("VN_PERF", "no_async_queue_submit", 1));
+	do_or_die(setenv("VN_PERF", "no_async_queue_submit", 1));
 	create_device();
 	VK(vkCreateSemaphore(device, &semaphore_info, NULL, &semaphore));
 	VK(vkQueueSubmit(queue, 1, &submit, VK_NULL_HANDLE));
 	fence = fence_queue();
-	EXPECT(!is_readable(fence, 200));
+	igt_assert(!is_readable(fence, 200));
 	return fence;
 }
 

@@ -11,7 +11,7 @@
 . "$(dirname "$0")/../lib.sh"
 
 DEVICES=(gl 2d 2d-gl vga)
-CASES=build/differential/compared-cases
+CASES="tests/differential/cases compared"
 RESULTS=build/differential/results-${KERNEL:=7.3}
 CURSOR=$RESULTS/cursor.ppm
 

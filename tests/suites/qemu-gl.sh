@@ -10,7 +10,7 @@
 # shellcheck source=tests/clients/guest/suite.sh
 . "$(dirname "$0")/../clients/guest/suite.sh"
 
-CASES=build/differential/neptune-cases
+CASES="tests/differential/cases neptune"
 
 if ! in_guest; then
 	tools/vm/build tests/differential || exit
