@@ -4,35 +4,24 @@
  *
  * Reads the first output's framebuffer through its dma-buf, as screen recorders do.
  */
-#include <drm_fourcc.h>
-#include <linux/dma-buf.h>
-#include <stdio.h>
-#include <sys/ioctl.h>
-#include <sys/mman.h>
-#include <xf86drm.h>
-
-#include "must.h"
-#include "output.h"
 #include "scene.h"
+#include "screen.h"
 
 int main(void)
 {
-	struct dma_buf_sync sync = { DMA_BUF_SYNC_START | DMA_BUF_SYNC_READ };
-	struct output output;
-	drmModeCrtc *crtc;
+	struct screen screen = screen_of(virtgpu_open_primary());
+	drmModeCrtc *crtc = drmModeGetCrtc(screen.fd, screen.crtc);
 	drmModeFB2 *fb;
 	int dmabuf;
 	char *map;
 
-	output_open(&output, "/dev/dri/card0");
-	crtc = drmModeGetCrtc(output.fd, output.crtc);
-	EXPECT(crtc);
-	fb = drmModeGetFB2(output.fd, crtc->buffer_id);
-	EXPECT(fb && fb->pixel_format == DRM_FORMAT_XRGB8888);
-	MUST(drmPrimeHandleToFD(output.fd, fb->handles[0], 0, &dmabuf));
+	igt_assert(crtc);
+	fb = drmModeGetFB2(screen.fd, crtc->buffer_id);
+	igt_assert(fb && fb->pixel_format == DRM_FORMAT_XRGB8888);
+	dmabuf = prime_handle_to_fd(screen.fd, fb->handles[0]);
 	map = mmap(NULL, fb->pitches[0] * fb->height, PROT_READ, MAP_SHARED, dmabuf, 0);
-	EXPECT(map != MAP_FAILED);
-	MUST(ioctl(dmabuf, DMA_BUF_IOCTL_SYNC, &sync));
+	igt_assert(map != MAP_FAILED);
+	prime_sync_start(dmabuf, false);
 
 	printf("P6\n%u %u\n255\n", fb->width, fb->height);
 	for (uint32_t y = 0; y < fb->height; y++) {

@@ -1,11 +1,14 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
+/* For programs that are not IGT tests. Include it after the headers of igt-tests/lib. */
 #ifndef MUST_H
 #define MUST_H
 
 #include <err.h>
 #include <stdlib.h>
 
+#ifndef ARRAY_SIZE
 #define ARRAY_SIZE(array) (sizeof(array) / sizeof((array)[0]))
+#endif
 
 /* Exits, with errno's message, if a call returns a negative number. */
 #define MUST(call) must(call, #call, __func__)

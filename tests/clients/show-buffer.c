@@ -5,23 +5,15 @@
  * Shows the test card from a udmabuf, or as the largest cursor, from GBM, until it
  * is killed. Each SIGUSR1 moves the card in the buffer left by a pixel.
  */
-#include <fcntl.h>
 #include <gbm.h>
-#include <linux/udmabuf.h>
 #include <signal.h>
-#include <stdio.h>
-#include <string.h>
-#include <sys/ioctl.h>
-#include <sys/mman.h>
 #include <sys/param.h>
-#include <unistd.h>
-#include <xf86drm.h>
 
-#include "must.h"
-#include "output.h"
 #include "scene.h"
+#include "screen.h"
+#include "virtgpu.h"
+#include "must.h"
 
-#define NODE		"/dev/dri/card0"
 #define OPAQUE		0xff000000
 
 static sigset_t next_signal;
@@ -33,32 +25,20 @@ static void await_next(int shift)
 	MUST(sigwaitinfo(&next_signal, NULL));
 }
 
-static int create_udmabuf(struct image *image)
+static void show_udmabuf(const struct screen *screen)
 {
-	size_t size = roundup(image->width * image->height * sizeof(uint32_t), getpagesize());
-	int memory = MUST(memfd_create("card", MFD_ALLOW_SEALING));
-	int device = MUST(open("/dev/udmabuf", O_RDWR));
-	struct udmabuf_create create = { .memfd = memory, .size = size };
-
-	MUST(ftruncate(memory, size));
-	MUST(fcntl(memory, F_ADD_SEALS, F_SEAL_SHRINK));
-	image->pixels = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, memory, 0);
-	EXPECT(image->pixels != MAP_FAILED);
-	return MUST(ioctl(device, UDMABUF_CREATE, &create));
-}
-
-static void show_udmabuf(const struct output *output)
-{
-	struct image image = { .width = output->mode.hdisplay, .height = output->mode.vdisplay };
-	int dmabuf = create_udmabuf(&image);
+	struct image image = { .width = screen->mode.hdisplay, .height = screen->mode.vdisplay };
+	size_t size = roundup(image.width * image.height * sizeof(uint32_t), getpagesize());
+	int dmabuf = udmabuf_of_size(size, 0);
 	uint32_t framebuffer;
 
+	image.pixels = neptune_mmap(dmabuf, 0, size);
 	draw_card(&image, 0);
-	framebuffer = output_show(output, dmabuf, image.width * sizeof(uint32_t));
+	framebuffer = screen_set_dmabuf(screen, dmabuf, image.width * sizeof(uint32_t));
 	for (int shift = 0;; shift++) {
 		await_next(shift);
 		draw_card(&image, shift + 1);
-		MUST(drmModeDirtyFB(output->fd, framebuffer, NULL, 0));
+		MUST(drmModeDirtyFB(screen->fd, framebuffer, NULL, 0));
 	}
 }
 
@@ -80,20 +60,20 @@ static struct gbm_bo *create_card(struct gbm_device *gbm, int width, int height,
 	return bo;
 }
 
-static void show_cursor(const struct output *output)
+static void show_cursor(const struct screen *screen)
 {
-	struct gbm_device *gbm = gbm_create_device(output->fd);
+	struct gbm_device *gbm = gbm_create_device(screen->fd);
 	struct gbm_bo *bo;
 	uint64_t side;
 
 	EXPECT(gbm);
-	MUST(drmGetCap(output->fd, DRM_CAP_CURSOR_WIDTH, &side));
-	bo = create_card(gbm, output->mode.hdisplay, output->mode.vdisplay, GBM_FORMAT_XRGB8888,
+	MUST(drmGetCap(screen->fd, DRM_CAP_CURSOR_WIDTH, &side));
+	bo = create_card(gbm, screen->mode.hdisplay, screen->mode.vdisplay, GBM_FORMAT_XRGB8888,
 			 GBM_BO_USE_SCANOUT, 0);
-	output_show(output, MUST(gbm_bo_get_fd(bo)), gbm_bo_get_stride(bo));
+	screen_set_dmabuf(screen, MUST(gbm_bo_get_fd(bo)), gbm_bo_get_stride(bo));
 	for (int shift = 0;; shift++) {
 		bo = create_card(gbm, side, side, GBM_FORMAT_ARGB8888, GBM_BO_USE_CURSOR, shift);
-		MUST(drmModeSetCursor(output->fd, output->crtc, gbm_bo_get_handle(bo).u32,
+		MUST(drmModeSetCursor(screen->fd, screen->crtc, gbm_bo_get_handle(bo).u32,
 				      side, side));
 		await_next(shift);
 	}
@@ -101,7 +81,7 @@ static void show_cursor(const struct output *output)
 
 int main(int argc, char **argv)
 {
-	struct output output;
+	struct screen screen;
 
 	if (argc != 2 || (strcmp(argv[1], "udmabuf") && strcmp(argv[1], "cursor")))
 		errx(2, "usage: show-buffer udmabuf|cursor");
@@ -109,10 +89,10 @@ int main(int argc, char **argv)
 	sigaddset(&next_signal, SIGUSR1);
 	MUST(sigprocmask(SIG_BLOCK, &next_signal, NULL));
 
-	output_open(&output, NODE);
+	screen = screen_of(virtgpu_open_primary());
 	if (!strcmp(argv[1], "udmabuf"))
-		show_udmabuf(&output);
+		show_udmabuf(&screen);
 	else
-		show_cursor(&output);
+		show_cursor(&screen);
 	return EXIT_SUCCESS;
 }

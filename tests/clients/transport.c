@@ -1,17 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include <poll.h>
 #include <sched.h>
 #include <stdatomic.h>
-#include <string.h>
-#include <sys/mman.h>
 #include <sys/param.h>
-#include <time.h>
-#include <unistd.h>
-#include <virtgpu_drm.h>
-#include <xf86drm.h>
 
-#include "must.h"
 #include "transport.h"
+#include "virtgpu.h"
 
 #define SHMEM_ALIGNMENT	4096
 #define REPLY_SIZE	(1 << 20)
@@ -24,87 +17,52 @@
 #define YIELDS		256
 #define SLEEP_US	160
 
-struct blob blob_create(int fd, uint64_t id, uint32_t flags, uint32_t size)
+struct bo host_blob_create(int fd, uint64_t id, uint32_t flags, uint32_t size)
 {
-	struct drm_virtgpu_resource_create_blob create = {
+	return virtgpu_blob(fd, (struct drm_virtgpu_resource_create_blob){
 		.blob_mem = VIRTGPU_BLOB_MEM_HOST3D,
 		.blob_flags = flags,
 		.blob_id = id,
 		.size = roundup(size, SHMEM_ALIGNMENT),
-	};
-
-	MUST(drmIoctl(fd, DRM_IOCTL_VIRTGPU_RESOURCE_CREATE_BLOB, &create));
-	return (struct blob){
-		.handle = create.bo_handle,
-		.resource = create.res_handle,
-		.size = create.size,
-	};
+	});
 }
 
-struct blob shmem_create(int fd, uint32_t size)
+struct shmem shmem_create(int fd, uint32_t size)
 {
-	struct blob shmem = blob_create(fd, 0, VIRTGPU_BLOB_FLAG_USE_MAPPABLE, size);
-	struct drm_virtgpu_map map = { .handle = shmem.handle };
+	struct bo bo = host_blob_create(fd, 0, VIRTGPU_BLOB_FLAG_USE_MAPPABLE, size);
 
-	MUST(drmIoctl(fd, DRM_IOCTL_VIRTGPU_MAP, &map));
-	shmem.map = mmap(NULL, shmem.size, PROT_READ | PROT_WRITE, MAP_SHARED, fd, map.offset);
-	if (shmem.map == MAP_FAILED)
-		err(EXIT_FAILURE, "mmap of %u bytes", shmem.size);
-	return shmem;
+	return (struct shmem){ bo, virtgpu_map(&bo) };
 }
 
-void shmem_free(int fd, struct blob *shmem)
+void shmem_free(const struct shmem *shmem)
 {
-	MUST(munmap(shmem->map, shmem->size));
-	MUST(drmCloseBufferHandle(fd, shmem->handle));
+	neptune_munmap(shmem->map);
+	bo_close(&shmem->bo);
 }
 
-static int execbuffer(int fd, uint32_t ring_idx, const struct npt_header *command, uint32_t flags)
+static struct drm_virtgpu_execbuffer job_on(uint32_t ring_idx, const struct npt_header *command)
 {
-	struct drm_virtgpu_execbuffer exec = {
-		.flags = VIRTGPU_EXECBUF_RING_IDX | flags,
+	return (struct drm_virtgpu_execbuffer){
+		.flags = VIRTGPU_EXECBUF_RING_IDX,
 		.command = (uintptr_t)command,
 		.size = command ? command->size : 0,
 		.ring_idx = ring_idx,
 	};
-
-	MUST(drmIoctl(fd, DRM_IOCTL_VIRTGPU_EXECBUFFER, &exec));
-	return exec.fence_fd;
 }
 
 static void submit(int fd, const struct npt_header *command)
 {
-	execbuffer(fd, 0, command, 0);
+	virtgpu_exec(fd, job_on(0, command));
 }
 
 static void submit_sync(int fd, const struct npt_header *command)
 {
-	fence_finish(execbuffer(fd, 0, command, VIRTGPU_EXECBUF_FENCE_FD_OUT));
+	fence_finish(virtgpu_exec_fenced(fd, job_on(0, command)));
 }
 
 int submit_fence(int fd, uint32_t ring_idx)
 {
-	return execbuffer(fd, ring_idx, NULL, VIRTGPU_EXECBUF_FENCE_FD_OUT);
-}
-
-static bool poll_fence(int fence, int timeout_ms)
-{
-	struct pollfd request = { .fd = fence, .events = POLLIN };
-
-	MUST(poll(&request, 1, timeout_ms));
-	EXPECT(!(request.revents & ~POLLIN));
-	return request.revents;
-}
-
-bool fence_signalled(int fence)
-{
-	return poll_fence(fence, 0);
-}
-
-void fence_finish(int fence)
-{
-	EXPECT(poll_fence(fence, PATIENCE_S * 1000));
-	close(fence);
+	return virtgpu_exec_fenced(fd, job_on(ring_idx, NULL));
 }
 
 static atomic_uint *ring_word(const struct ring *ring, size_t offset)
@@ -130,14 +88,14 @@ struct spin {
 /* One round of a wait on the ring's memory, which makes no ioctl. */
 static void relax(const struct ring *ring, struct spin *spin)
 {
-	EXPECT(!(ring_status(ring) & NPT_STATUS_FATAL));
+	igt_assert(!(ring_status(ring) & NPT_STATUS_FATAL));
 	if (!spin->rounds)
 		spin->deadline = time(NULL) + PATIENCE_S;
 	if (spin->rounds++ < YIELDS) {
 		sched_yield();
 		return;
 	}
-	EXPECT(time(NULL) < spin->deadline);
+	igt_assert(time(NULL) < spin->deadline);
 	usleep(SLEEP_US);
 }
 
@@ -180,7 +138,7 @@ uint64_t ring_call(struct ring *ring, struct npt_header *command)
 	struct testdev_reply *reply = ring->replies.map;
 	struct npt_stream stream = {
 		NPT_HEADER(NPT_SET_REPLY_STREAM, stream),
-		.resource = ring->replies.resource,
+		.resource = ring->replies.bo.resource,
 		.size = sizeof(*reply),
 	};
 
@@ -189,8 +147,8 @@ uint64_t ring_call(struct ring *ring, struct npt_header *command)
 	ring_send(ring, &stream.hdr);
 	ring_send(ring, command);
 	await_backlog(ring, 0);
-	EXPECT(reply->hdr.type == command->type);
-	EXPECT(reply->hdr.result == 0);
+	igt_assert(reply->hdr.type == command->type);
+	igt_assert(reply->hdr.result == 0);
 	return reply->value;
 }
 
@@ -209,11 +167,11 @@ void ring_roundtrip(struct ring *ring)
 
 void ring_create(struct ring *ring, int fd, uint64_t id, uint32_t size, bool primary)
 {
-	struct blob memory = shmem_create(fd, NPT_RING_DATA + size);
+	struct shmem memory = shmem_create(fd, NPT_RING_DATA + size);
 	struct npt_ring_create create = {
 		NPT_HEADER(NPT_RING_CREATE, create),
 		.id = id,
-		.resource = memory.resource,
+		.resource = memory.bo.resource,
 		.head_offset = NPT_RING_HEAD,
 		.tail_offset = NPT_RING_TAIL,
 		.status_offset = NPT_RING_STATUS,
@@ -239,6 +197,6 @@ void ring_destroy(struct ring *ring)
 
 	await_backlog(ring, 0);
 	submit_sync(ring->fd, &destroy.hdr);
-	shmem_free(ring->fd, &ring->memory);
-	shmem_free(ring->fd, &ring->replies);
+	shmem_free(&ring->memory);
+	shmem_free(&ring->replies);
 }

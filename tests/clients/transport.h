@@ -1,17 +1,15 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
  * The guest's half of Neptune's transport. It uses the virtgpu ioctls alone, with
- * the arguments that Neptune's Wine driver gives them. Failures are fatal.
+ * the arguments that Neptune's Wine driver gives them.
  */
 #ifndef TRANSPORT_H
 #define TRANSPORT_H
 
-#include <stdbool.h>
+#include "neptune_test.h"
 
-#include "testdev.h"
-
-struct blob {
-	uint32_t handle, resource, size;
+struct shmem {
+	struct bo bo;
 	void *map;
 };
 
@@ -19,18 +17,15 @@ struct ring {
 	int fd;
 	uint64_t id, seqno;
 	uint32_t size, tail;
-	struct blob memory, replies;
+	struct shmem memory, replies;
 };
 
-struct blob blob_create(int fd, uint64_t id, uint32_t flags, uint32_t size);
-struct blob shmem_create(int fd, uint32_t size);
-void shmem_free(int fd, struct blob *shmem);
+struct bo host_blob_create(int fd, uint64_t id, uint32_t flags, uint32_t size);
+struct shmem shmem_create(int fd, uint32_t size);
+void shmem_free(const struct shmem *shmem);
 
 /* Returns a sync file for a job with no commands. */
 int submit_fence(int fd, uint32_t ring_idx);
-bool fence_signalled(int fence);
-/* Waits for a sync file, and closes it. */
-void fence_finish(int fence);
 
 /* Wine waits for the creation of a thread's ring, but not for that of the primary one. */
 void ring_create(struct ring *ring, int fd, uint64_t id, uint32_t size, bool primary);

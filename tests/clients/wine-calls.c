@@ -3,24 +3,15 @@
  * Makes the calls of Neptune's Wine driver, in its order, against the reference
  * host, and checks their effects there.
  */
-#include <drm_fourcc.h>
-#include <fcntl.h>
-#include <stdio.h>
-#include <string.h>
-#include <unistd.h>
-#include <virtgpu_drm.h>
-#include <xf86drm.h>
-
-#include "hostctl.h"
-#include "must.h"
-#include "output.h"
+#include "screen.h"
 #include "transport.h"
+#include "virtgpu.h"
+#include "must.h"
 
 #define MAX_DEVICES		16
 #define VIRTIO_PCI_VENDOR	0x1af4
 #define VIRTIO_PCI_GPU		0x1050
 #define CONTEXT_NAME		"wine-calls"
-#define PRESENT_NODE		"/dev/dri/renderD128"
 
 #define PRIMARY_RING_SIZE	(2 << 20)
 #define THREAD_RING_SIZE	(16 << 10)
@@ -28,7 +19,6 @@
 #define MAP_POOL_SIZE		(16 << 20)
 #define DATA_SIZE		(64 << 10)
 
-#define EVENT_RINGS		(NPT_NUM_RINGS - NPT_FIRST_EVENT_RING)
 #define IMAGES			3
 #define PRESENTS		(2 * IMAGES)
 #define RENDER_US		20000
@@ -38,9 +28,9 @@ enum object_id { PRIMARY_RING = 1, THREAD_RING, FIRST_TEXTURE };
 
 struct client {
 	int fd;
-	struct output output;
+	struct screen screen;
 	struct ring ring;
-	struct blob upload, pool, data;
+	struct shmem upload, pool, data;
 	uint64_t tokens;
 	unsigned int fences;
 	struct {
@@ -69,7 +59,7 @@ static void open_device(struct client *c)
 		    (!chosen || (is_virtio_pci(devices[i]) && !is_virtio_pci(chosen))))
 			chosen = devices[i];
 	EXPECT(chosen);
-	output_open(&c->output, chosen->nodes[DRM_NODE_PRIMARY]);
+	c->screen = screen_of(MUST(open(chosen->nodes[DRM_NODE_PRIMARY], O_RDWR | O_CLOEXEC)));
 	c->fd = MUST(open(chosen->nodes[DRM_NODE_RENDER], O_RDWR | O_CLOEXEC));
 	drmFreeDevices(devices, count);
 }
@@ -93,13 +83,8 @@ static void discover(struct client *c)
 	EXPECT(version && !strcmp(version->name, "virtio_gpu") && version->version_major == 0);
 	drmFreeVersion(version);
 
-	for (size_t i = 0; i < ARRAY_SIZE(required); i++) {
-		uint64_t value = 0;
-		struct drm_virtgpu_getparam param = { required[i], (uintptr_t)&value };
-
-		MUST(drmIoctl(c->fd, DRM_IOCTL_VIRTGPU_GETPARAM, &param));
-		EXPECT(value);
-	}
+	for (size_t i = 0; i < ARRAY_SIZE(required); i++)
+		EXPECT(virtgpu_param(c->fd, required[i]));
 	MUST(drmIoctl(c->fd, DRM_IOCTL_VIRTGPU_GET_CAPS, &caps));
 	EXPECT(capset.wire_version == NPT_WIRE_VERSION);
 }
@@ -112,12 +97,8 @@ static void create_ring(struct client *c)
 		{ VIRTGPU_CONTEXT_PARAM_POLL_RINGS_MASK, 0 },
 		{ VIRTGPU_CONTEXT_PARAM_DEBUG_NAME, (uintptr_t)CONTEXT_NAME },
 	};
-	struct drm_virtgpu_context_init init = {
-		.num_params = ARRAY_SIZE(params),
-		.ctx_set_params = (uintptr_t)params,
-	};
 
-	MUST(drmIoctl(c->fd, DRM_IOCTL_VIRTGPU_CONTEXT_INIT, &init));
+	EXPECT(!__virtgpu_context_init(c->fd, params, ARRAY_SIZE(params)));
 	ring_create(&c->ring, c->fd, PRIMARY_RING, PRIMARY_RING_SIZE, true);
 	EXPECT(hostctl_get("capset", "context " CONTEXT_NAME) == TESTDEV_CAPSET_NEPTUNE);
 	EXPECT(hostctl_get("rings", "context " CONTEXT_NAME) == 1);
@@ -186,12 +167,12 @@ static void upload(struct client *c)
 	copy = c->upload.map;
 	*copy = (struct testdev_copy){
 		.hdr = { .type = TESTDEV_COPY, .size = UPLOAD_SIZE },
-		.src = c->pool.resource,
-		.dst = c->pool.resource,
+		.src = c->pool.bo.resource,
+		.dst = c->pool.bo.resource,
 		.dst_offset = far_end,
 		.size = DATA_SIZE,
 	};
-	execute.resource = c->upload.resource;
+	execute.resource = c->upload.bo.resource;
 	execute.size = UPLOAD_SIZE;
 	ring_send(&c->ring, &execute.hdr);
 	echo(&c->ring, UPLOAD_SIZE);
@@ -209,7 +190,7 @@ static struct event arm_event(struct client *c)
 	struct npt_arm_fence arm = {
 		NPT_HEADER(NPT_ARM_FENCE, arm),
 		.token = add.token,
-		.ring_idx = NPT_FIRST_EVENT_RING + c->fences++ % EVENT_RINGS,
+		.ring_idx = NPT_FIRST_EVENT_RING + c->fences++ % NUM_EVENT_RINGS,
 	};
 
 	ring_send(&c->ring, &add.hdr);
@@ -235,16 +216,16 @@ static void finish_event(struct client *c, struct event event)
 /* Two events on each ring. The rings fire last to first, and each fence follows its own. */
 static void wait_for_events(struct client *c)
 {
-	struct event events[2][EVENT_RINGS];
+	struct event events[2][NUM_EVENT_RINGS];
 
 	for (int lap = 0; lap < 2; lap++)
-		for (int i = 0; i < EVENT_RINGS; i++)
+		for (int i = 0; i < NUM_EVENT_RINGS; i++)
 			events[lap][i] = arm_event(c);
 	ring_roundtrip(&c->ring);
 
 	for (int lap = 0; lap < 2; lap++) {
-		for (int i = EVENT_RINGS - 1; i >= 0; i--) {
-			EXPECT(!fence_signalled(events[lap][i].fence));
+		for (int i = NUM_EVENT_RINGS - 1; i >= 0; i--) {
+			EXPECT(!is_readable(events[lap][i].fence, 0));
 			fire_event(c, events[lap][i]);
 			finish_event(c, events[lap][i]);
 		}
@@ -259,40 +240,35 @@ static void export_image(struct client *c, int index)
 		.id = FIRST_TEXTURE + index,
 		.modifier = DRM_FORMAT_MOD_LINEAR,
 		.format = DRM_FORMAT_XRGB8888,
-		.width = c->output.mode.hdisplay,
-		.height = c->output.mode.vdisplay,
+		.width = c->screen.mode.hdisplay,
+		.height = c->screen.mode.vdisplay,
 	};
 	struct npt_export_blob export = {
 		NPT_HEADER(NPT_EXPORT_BLOB, export),
 		.blob_id = texture.id,
-		.result_resource = c->data.resource,
+		.result_resource = c->data.bo.resource,
 	};
-	struct blob blob;
+	struct bo blob;
 
 	export.hdr.object = texture.id;
 	ring_send(&c->ring, &texture.hdr);
 	ring_call(&c->ring, &export.hdr);
 	EXPECT(info->modifier == DRM_FORMAT_MOD_LINEAR && info->num_planes == 1);
 
-	blob = blob_create(c->fd, texture.id,
-			   VIRTGPU_BLOB_FLAG_USE_MAPPABLE | VIRTGPU_BLOB_FLAG_USE_SHAREABLE,
-			   info->size);
-	MUST(drmPrimeHandleToFD(c->fd, blob.handle, DRM_CLOEXEC | DRM_RDWR,
-				&c->images[index].dmabuf));
-	MUST(drmCloseBufferHandle(c->fd, blob.handle));
+	blob = host_blob_create(c->fd, texture.id, BLOB_MAP_SHARE, info->size);
+	c->images[index].dmabuf = bo_export(&blob);
+	bo_close(&blob);
 	c->images[index].pitch = info->planes[0].pitch;
 }
 
 /* DRI3 1.4 passes a fence as a syncobj, made on a file that has no context. */
 static int fence_to_syncobj(int fence)
 {
-	int fd = MUST(open(PRESENT_NODE, O_RDWR | O_CLOEXEC)), syncobj;
-	uint32_t handle;
+	int fd = virtgpu_open();
+	uint32_t handle = syncobj_from_fence(fd, fence);
+	int syncobj = syncobj_handle_to_fd(fd, handle, 0);
 
-	MUST(drmSyncobjCreate(fd, 0, &handle));
-	MUST(drmSyncobjImportSyncFile(fd, handle, fence));
-	MUST(drmSyncobjHandleToFD(fd, handle, &syncobj));
-	MUST(drmSyncobjDestroy(fd, handle));
+	syncobj_destroy(fd, handle);
 	close(fd);
 	return syncobj;
 }
@@ -305,13 +281,12 @@ static void expect_on_screen(int frame)
 /* Stands in for the X server, on a file of its own. */
 static void serve_present(struct client *c, int index, int syncobj)
 {
-	uint32_t handle;
+	uint32_t handle = syncobj_fd_to_handle(c->screen.fd, syncobj, 0);
 
-	MUST(drmSyncobjFDToHandle(c->output.fd, syncobj, &handle));
-	MUST(drmSyncobjWait(c->output.fd, &handle, 1, INT64_MAX, 0, NULL));
-	MUST(drmSyncobjDestroy(c->output.fd, handle));
+	MUST(drmSyncobjWait(c->screen.fd, &handle, 1, INT64_MAX, 0, NULL));
+	syncobj_destroy(c->screen.fd, handle);
 	close(syncobj);
-	output_show(&c->output, c->images[index].dmabuf, c->images[index].pitch);
+	screen_set_dmabuf(&c->screen, c->images[index].dmabuf, c->images[index].pitch);
 }
 
 static void await_flushes(int64_t before)
@@ -349,10 +324,10 @@ static void use_swapchain(struct client *c)
 
 static void tear_down(struct client *c)
 {
-	shmem_free(c->fd, &c->pool);
-	shmem_free(c->fd, &c->data);
+	shmem_free(&c->pool);
+	shmem_free(&c->data);
 	ring_destroy(&c->ring);
-	shmem_free(c->fd, &c->upload);
+	shmem_free(&c->upload);
 	for (int i = 0; i < IMAGES; i++)
 		close(c->images[i].dmabuf);
 	close(c->fd);
@@ -360,7 +335,7 @@ static void tear_down(struct client *c)
 
 	/* The X server may go on showing an image after Wine has gone. */
 	expect_on_screen(PRESENTS - 1);
-	close(c->output.fd);
+	close(c->screen.fd);
 	EXPECT(!hostctl_await("contexts", c->contexts));
 	EXPECT(!hostctl_await("resources", c->resources));
 	EXPECT(!hostctl_await("window_used", 0));

@@ -1,17 +1,15 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* The life of a mapped host blob. */
-#include <unistd.h>
-
 #include "gpu.h"
 
 #define PAGE	(4 * KIB)
 
 static void blob_cycle(int fd, size_t size, size_t step)
 {
-	uint32_t handle = gpu_create_blob(fd, size);
+	struct bo blob = gpu_create_blob(fd, size);
 
-	gpu_write_blob(fd, handle, size, step);
-	MUST(drmCloseBufferHandle(fd, handle));
+	gpu_write_blob(&blob, step);
+	bo_close(&blob);
 }
 
 /* The emulator translates code when it first runs. */

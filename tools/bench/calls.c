@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* How the time of one SUBMIT grows with what it lists, up to the limits. */
 #include <stdlib.h>
-#include <unistd.h>
 
 #include "gpu.h"
 
@@ -14,9 +13,6 @@
 static struct drm_neptune_job jobs[MAX_JOBS];
 static struct drm_neptune_bo_ref refs[MAX_BOS];
 static struct drm_neptune_sync syncs[MAX_SYNCS];
-
-#define ARRAY(first, count) \
-	((struct drm_neptune_array){ (uintptr_t)(first), count, sizeof(*(first)) })
 
 static void make_jobs(int count)
 {
@@ -31,7 +27,7 @@ static void make_jobs(int count)
 /* Each sample is for one of @items. */
 static void time_calls(int fd, const char *name, int num_jobs, int items)
 {
-	struct drm_neptune_submit submit = { .jobs = ARRAY(jobs, num_jobs) };
+	struct drm_neptune_submit submit = { .jobs = neptune_array(jobs, num_jobs) };
 
 	row_begin("call-%s-%d", name, items);
 	for (int i = 0; i < CALLS; i++) {
@@ -40,7 +36,7 @@ static void time_calls(int fd, const char *name, int num_jobs, int items)
 		MUST(drmIoctl(fd, DRM_IOCTL_NEPTUNE_SUBMIT, &submit));
 		row_lap(start, items);
 		for (int ring = 0; ring < RINGS; ring++)
-			fence_finish(gpu_submit_fenced(fd, gpu_job(ring)));
+			gpu_await(virtgpu_exec_fenced(fd, gpu_job(ring)));
 	}
 	row_end(CALLS * items);
 }
@@ -48,7 +44,7 @@ static void time_calls(int fd, const char *name, int num_jobs, int items)
 static void time_buffers(int fd, int count)
 {
 	make_jobs(1);
-	jobs[0].bos = ARRAY(refs, count);
+	jobs[0].bos = neptune_array(refs, count);
 	time_calls(fd, "buffers", 1, count);
 }
 
@@ -57,7 +53,7 @@ static void time_jobs(int fd, int count)
 {
 	make_jobs(count);
 	for (int i = 0; i < count; i++)
-		jobs[i].bos = ARRAY(refs, MAX_BOS / MAX_JOBS);
+		jobs[i].bos = neptune_array(refs, MAX_BOS / MAX_JOBS);
 	time_calls(fd, "jobs", count, count);
 }
 
@@ -65,8 +61,8 @@ static void time_jobs(int fd, int count)
 static void time_syncs(int fd, int count)
 {
 	make_jobs(2);
-	jobs[0].signals = ARRAY(syncs, count / 2);
-	jobs[1].waits = ARRAY(syncs, count / 2);
+	jobs[0].signals = neptune_array(syncs, count / 2);
+	jobs[1].waits = neptune_array(syncs, count / 2);
 	time_calls(fd, "syncs", 2, count);
 }
 
@@ -76,7 +72,7 @@ void bench_calls(void)
 
 	for (int i = 0; i < MAX_BOS; i++)
 		refs[i] = (struct drm_neptune_bo_ref){
-			.handle = gpu_create_blob(fd, 4 * KIB),
+			.handle = gpu_create_blob(fd, 4 * KIB).handle,
 			.access = DRM_NEPTUNE_ACCESS_WRITE,
 		};
 	for (int i = 0; i < MAX_SYNCS / 2; i++)

@@ -1,57 +1,23 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include <fcntl.h>
-#include <poll.h>
-#include <string.h>
-#include <sys/mman.h>
-#include <unistd.h>
-
 #include "gpu.h"
-#include "hostctl.h"
-
-#define CAPSET_VENUS	4
-#define RENDER_NODE	"/dev/dri/renderD128"
 
 struct gpu gpu;
-
-static int query_window(int fd, struct drm_neptune_window *window)
-{
-	struct drm_neptune_dev_query query = {
-		.type = DRM_NEPTUNE_QUERY_WINDOW,
-		.size = sizeof(*window),
-		.pointer = (uintptr_t)window,
-	};
-
-	return drmIoctl(fd, DRM_IOCTL_NEPTUNE_DEV_QUERY, &query);
-}
 
 void gpu_detect(void)
 {
 	static const struct npt_header nop = { .type = TESTDEV_NOP, .size = sizeof(nop) };
-	int fd = MUST(open(RENDER_NODE, O_RDWR | O_CLOEXEC));
-	struct drm_neptune_window window;
 
-	gpu.neptune = !query_window(fd, &window);
+	gpu.neptune = !strcmp(virtgpu_driver(), "neptune");
 	gpu.reference = hostctl_present();
-	gpu.primary_node = drmGetPrimaryDeviceNameFromFd(fd);
 	gpu.command = (uintptr_t)&nop;
 	gpu.command_size = gpu.reference ? sizeof(nop) : 0;
-	close(fd);
 }
 
 int gpu_open_context(void)
 {
-	struct drm_virtgpu_context_set_param params[] = {
-		{ VIRTGPU_CONTEXT_PARAM_CAPSET_ID,
-		  gpu.reference ? TESTDEV_CAPSET_NEPTUNE : CAPSET_VENUS },
-		{ VIRTGPU_CONTEXT_PARAM_NUM_RINGS, NPT_NUM_RINGS },
-	};
-	struct drm_virtgpu_context_init init = {
-		.num_params = ARRAY_SIZE(params),
-		.ctx_set_params = (uintptr_t)params,
-	};
-	int fd = MUST(open(RENDER_NODE, O_RDWR | O_CLOEXEC));
+	uint32_t capset = gpu.reference ? TESTDEV_CAPSET_NEPTUNE : VIRTGPU_DRM_CAPSET_VENUS;
+	int fd = virtgpu_open_capset(capset, NUM_RINGS);
 
-	MUST(drmIoctl(fd, DRM_IOCTL_VIRTGPU_CONTEXT_INIT, &init));
 	gpu_sync(fd);
 	return fd;
 }
@@ -68,61 +34,43 @@ struct drm_virtgpu_execbuffer gpu_job(uint32_t ring)
 
 void gpu_submit(int fd)
 {
-	struct drm_virtgpu_execbuffer job = gpu_job(0);
-
-	MUST(drmIoctl(fd, DRM_IOCTL_VIRTGPU_EXECBUFFER, &job));
+	virtgpu_exec(fd, gpu_job(0));
 }
 
-int gpu_submit_fenced(int fd, struct drm_virtgpu_execbuffer job)
+void gpu_await(int fence)
 {
-	job.flags |= VIRTGPU_EXECBUF_FENCE_FD_OUT;
-	MUST(drmIoctl(fd, DRM_IOCTL_VIRTGPU_EXECBUFFER, &job));
-	return job.fence_fd;
-}
-
-void fence_finish(int fence)
-{
-	MUST(poll(&(struct pollfd){ .fd = fence, .events = POLLIN }, 1, -1));
+	is_readable(fence, -1);
 	close(fence);
 }
 
 void gpu_sync(int fd)
 {
-	fence_finish(gpu_submit_fenced(fd, gpu_job(0)));
+	gpu_await(virtgpu_exec_fenced(fd, gpu_job(0)));
 }
 
 void gpu_settle(int fd)
 {
-	struct drm_neptune_window window = {};
-
-	while (gpu.neptune && !MUST(query_window(fd, &window)) && window.used)
+	while (gpu.neptune && neptune_window(fd).used)
 		sleep_ns(NS_PER_MS);
 	gpu_sync(fd);
 }
 
-uint32_t gpu_create_blob(int fd, uint64_t size)
+struct bo gpu_create_blob(int fd, uint64_t size)
 {
-	struct drm_virtgpu_resource_create_blob blob = {
-		.blob_mem = VIRTGPU_BLOB_MEM_HOST3D,
-		.blob_flags = VIRTGPU_BLOB_FLAG_USE_MAPPABLE,
-		.size = size,
-	};
+	struct bo blob;
 
-	MUST(drmIoctl(fd, DRM_IOCTL_VIRTGPU_RESOURCE_CREATE_BLOB, &blob));
-	return blob.bo_handle;
+	igt_assert_eq(__blob_create(fd, VIRTGPU_BLOB_MEM_HOST3D, VIRTGPU_BLOB_FLAG_USE_MAPPABLE,
+				    size, &blob), 0);
+	return blob;
 }
 
-void gpu_write_blob(int fd, uint32_t handle, size_t size, size_t step)
+void gpu_write_blob(const struct bo *blob, size_t step)
 {
-	struct drm_virtgpu_map map = { .handle = handle };
-	uint32_t *words;
+	uint32_t *words = virtgpu_map(blob);
 
-	MUST(drmIoctl(fd, DRM_IOCTL_VIRTGPU_MAP, &map));
-	words = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, fd, map.offset);
-	EXPECT(words != MAP_FAILED);
-	for (size_t offset = 0; offset < size; offset += step)
+	for (size_t offset = 0; offset < blob->size; offset += step)
 		__atomic_store_n(&words[offset / sizeof(*words)], 1, __ATOMIC_RELAXED);
-	MUST(munmap(words, size));
+	neptune_munmap(words);
 }
 
 int gpu_add_event_fence(int fd, int index)
@@ -130,13 +78,13 @@ int gpu_add_event_fence(int fd, int index)
 	struct drm_virtgpu_execbuffer job = gpu_job(NPT_FIRST_EVENT_RING + index % NUM_EVENT_RINGS);
 
 	job.size = 0;
-	return gpu_submit_fenced(fd, job);
+	return virtgpu_exec_fenced(fd, job);
 }
 
 void gpu_release_fences(const int *fences, int count)
 {
 	for (int i = 0; i < count; i++) {
-		while (!MUST(poll(&(struct pollfd){ .fd = fences[i], .events = POLLIN }, 1, 1)))
+		while (!is_readable(fences[i], 1))
 			MUST(hostctl("release"));
 		close(fences[i]);
 	}

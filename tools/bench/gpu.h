@@ -1,27 +1,16 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* The virtgpu calls that both drivers have. Failures are fatal. */
+/* The jobs and blobs that the benchmarks time. Both drivers have these calls. */
 #ifndef GPU_H
 #define GPU_H
 
-#include <stdbool.h>
-#include <stdint.h>
-#include <xf86drm.h>
-#include <drm/virtgpu_drm.h>
-
 #include "meter.h"
+#include "neptune_test.h"
+#include "virtgpu.h"
 #include "must.h"
-#include "neptune_drm.h"
-#include "testdev.h"
-
-#define KIB		1024
-#define MIB		(1024 * KIB)
-#define NO_FENCE	(-1)
-#define NUM_EVENT_RINGS	(NPT_NUM_RINGS - NPT_FIRST_EVENT_RING)
 
 struct gpu {
 	bool neptune;		/* the driver is this project's */
 	bool reference;		/* the host is the reference host */
-	const char *primary_node;
 	/* The shortest job: a no-op, or for Venus nothing at all. */
 	uint64_t command;
 	uint32_t command_size;
@@ -35,17 +24,16 @@ int gpu_open_context(void);
 
 struct drm_virtgpu_execbuffer gpu_job(uint32_t ring);
 void gpu_submit(int fd);
-/* Returns a sync file. */
-int gpu_submit_fenced(int fd, struct drm_virtgpu_execbuffer job);
-void fence_finish(int fence);
+/* Waits for a sync file and closes it. fence_finish() would add an ioctl to the time. */
+void gpu_await(int fence);
 /* Returns once the host has finished ring 0. */
 void gpu_sync(int fd);
 /* Also waits for the unmaps that the driver has put off. */
 void gpu_settle(int fd);
 
-uint32_t gpu_create_blob(int fd, uint64_t size);
+struct bo gpu_create_blob(int fd, uint64_t size);
 /* Maps it, writes a word every @step bytes, and unmaps it. */
-void gpu_write_blob(int fd, uint32_t handle, size_t size, size_t step);
+void gpu_write_blob(const struct bo *blob, size_t step);
 
 /* On the reference host, a fence that stays pending until it is released. */
 int gpu_add_event_fence(int fd, int index);

@@ -39,14 +39,6 @@ static int num_samples;
 static const char *cpu_command;
 static int64_t cpu_start;
 
-int64_t now_ns(void)
-{
-	struct timespec now;
-
-	clock_gettime(CLOCK_MONOTONIC, &now);
-	return now.tv_sec * NS_PER_S + now.tv_nsec;
-}
-
 void sleep_ns(int64_t ns)
 {
 	nanosleep(&(struct timespec){ ns / NS_PER_S, ns % NS_PER_S }, NULL);

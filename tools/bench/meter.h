@@ -3,13 +3,12 @@
 #ifndef METER_H
 #define METER_H
 
-#include <stdint.h>
+#include "deadline.h"
 
 #define NS_PER_US	1000
 #define NS_PER_MS	1000000
 #define NS_PER_S	1000000000LL
 
-int64_t now_ns(void);
 void sleep_ns(int64_t ns);
 
 /* From here on, rows report counts and not times: counting slows the kernel down. */

@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* How cost grows with the number of objects, and the kernel memory of each. */
 #include <stdio.h>
-#include <unistd.h>
 
 #include "gpu.h"
 
@@ -26,11 +25,11 @@ static void time_with_buffers(int live)
 	for (int i = 0; i < OPERATIONS; i++) {
 		struct drm_virtgpu_execbuffer job = gpu_job(0);
 		int64_t start = now_ns();
-		uint32_t handle = gpu_create_blob(fd, 4 * KIB);
+		uint32_t handle = gpu_create_blob(fd, 4 * KIB).handle;
 
 		job.bo_handles = (uintptr_t)&handle;
 		job.num_bo_handles = 1;
-		fence_finish(gpu_submit_fenced(fd, job));
+		gpu_await(virtgpu_exec_fenced(fd, job));
 		MUST(drmCloseBufferHandle(fd, handle));
 		row_lap(start, 1);
 	}

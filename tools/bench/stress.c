@@ -6,10 +6,8 @@
 #include <signal.h>
 #include <sys/mman.h>
 #include <sys/wait.h>
-#include <unistd.h>
 
 #include "gpu.h"
-#include "hostctl.h"
 
 /* Lockdep counts no more than 2047 locks of a kind. */
 #define BUFFERS		2000
@@ -22,13 +20,10 @@
 static int hold_back(int fd)
 {
 	int fence = gpu_add_event_fence(gpu_open_context(), 0);
-	struct drm_neptune_sync wait = {};
-	struct drm_neptune_job job = { .waits = { (uintptr_t)&wait, 1, sizeof(wait) } };
-	struct drm_neptune_submit submit = { .jobs = { (uintptr_t)&job, 1, sizeof(job) } };
+	struct job job = {};
 
-	MUST(drmSyncobjCreate(fd, 0, &wait.handle));
-	MUST(drmSyncobjImportSyncFile(fd, wait.handle, fence));
-	MUST(drmIoctl(fd, DRM_IOCTL_NEPTUNE_SUBMIT, &submit));
+	job_wait(&job, syncobj_from_fence(fd, fence), 0);
+	job_submit(fd, &job);
 	return fence;
 }
 
@@ -40,11 +35,11 @@ void stress_buffers(void)
 	int fd = gpu_open_context(), fence;
 
 	for (int i = 0; i < BUFFERS; i++)
-		handles[i] = gpu_create_blob(fd, 4 * KIB);
+		handles[i] = gpu_create_blob(fd, 4 * KIB).handle;
 	fence = hold_back(fd);
 	job.bo_handles = (uintptr_t)handles;
 	job.num_bo_handles = BUFFERS;
-	close(gpu_submit_fenced(fd, job));
+	close(virtgpu_exec_fenced(fd, job));
 	for (int i = 0; i < BUFFERS; i++)
 		MUST(drmCloseBufferHandle(fd, handles[i]));
 	gpu_release_fences(&fence, 1);
@@ -116,10 +111,10 @@ void stress_submits(void)
 
 static void keep_faulting(int fd, int64_t end)
 {
-	uint32_t handle = gpu_create_blob(fd, MIB);
+	struct bo blob = gpu_create_blob(fd, MIB);
 
 	while (now_ns() < end)
-		gpu_write_blob(fd, handle, MIB, 4 * KIB);
+		gpu_write_blob(&blob, 4 * KIB);
 }
 
 void stress_faults(void)

@@ -10,7 +10,6 @@
 #include <drm/vgem_drm.h>
 
 #include "gpu.h"
-#include "hostctl.h"
 
 #define CAPSET_VIRGL	1
 #define BATCH		32
@@ -200,20 +199,12 @@ void bench_behind(void)
 		job.flags |= VIRTGPU_EXECBUF_FENCE_FD_IN;
 		job.fence_fd = foreign_fence(&foreign);
 		start = now_ns();
-		MUST(drmIoctl(fd, DRM_IOCTL_VIRTGPU_EXECBUFFER, &job));
+		virtgpu_exec(fd, job);
 		row_lap(start, 1);
-		fence_finish(job.fence_fd);
+		gpu_await(job.fence_fd);
 	}
 	row_end(count);
 	foreign_close(&foreign);
-	close(fd);
-}
-
-static void set_fence_kicks(int value)
-{
-	int fd = MUST(open("/sys/module/neptune/parameters/fence_kicks", O_WRONLY));
-
-	MUST(dprintf(fd, "%d", value));
 	close(fd);
 }
 
@@ -230,7 +221,7 @@ static void time_delays(int fd, const char *name, uint32_t us, int count)
 	for (int i = 0; i < count; i++) {
 		int64_t start = now_ns();
 
-		fence_finish(gpu_submit_fenced(fd, job));
+		gpu_await(virtgpu_exec_fenced(fd, job));
 		row_lap(start, 1);
 	}
 	row_end(count);
@@ -252,11 +243,11 @@ void bench_slow_fence(void)
 	rebind_with("poll_ms=10");
 	fd = gpu_open_context();
 	time_delays(fd, "short-job", SHORT_JOB_US, 3000);
-	set_fence_kicks(0);
+	neptune_set_param("fence_kicks", 0);
 	time_delays(fd, "slow-fence-kicks-0", SLOW_JOB_US, 40);
-	set_fence_kicks(1);
+	neptune_set_param("fence_kicks", 1);
 	time_delays(fd, "slow-fence-kicks-1", SLOW_JOB_US, 40);
-	set_fence_kicks(-1);
+	neptune_set_param("fence_kicks", -1);
 	close(fd);
 	rebind_with("poll_ms=0");
 }

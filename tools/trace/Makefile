@@ -2,11 +2,10 @@
 
 TOP := $(abspath ../..)
 O ?= $(TOP)/build/trace
-CFLAGS ?= -O2 -g
 
-HEADERS := $(TOP)/uapi/drm/neptune_drm.h $(TOP)/tests/host/testdev.h $(TOP)/tests/clients/must.h
+include $(TOP)/igt-tests/lib/rules.mk
 
-$(O)/busy: busy.c $(HEADERS)
-	@mkdir -p $(O)
-	$(CC) -Wall -Wextra $(addprefix -I,$(dir $(HEADERS))) $(CFLAGS) $(LDFLAGS) -o $@ $< \
-		$$(pkg-config --cflags --libs libdrm)
+all: $(O)/busy
+
+$(O)/busy: $(O)/busy.o $(LIB)
+	$(LINK)
