@@ -337,7 +337,7 @@ static void test_invalid(int fd)
 	assert_ioctl_with(fd, EXECBUFFER, args, .fence_fd = fd, EINVAL);
 
 #define assert_job_with(change, error) \
-	(bad = job, bad change, igt_assert(__job_exec(fd, &bad) == -(error)))
+	igt_assert_eq((bad = job, bad change, __job_exec(fd, &bad)), -(error))
 
 	assert_job_with(.handles[0] = BAD_HANDLE, ENOENT);
 	assert_job_with(.waits[0].handle = BAD_HANDLE, ENOENT);

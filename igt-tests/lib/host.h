@@ -32,7 +32,7 @@ struct hostctl_mark host_wait_finish(uint32_t tag);
  * so that a job which has not arrived by then is being held back.
  */
 void host_sync(void);
-#define assert_held_back(tag)	(host_sync(), igt_assert(!host_has_seen(tag)))
+#define assert_held_back(tag)	igt_assert((host_sync(), !host_has_seen(tag)))
 
 /* The commands since the subtest began. Freed when it ends. */
 struct host_log {
