@@ -8,9 +8,13 @@ CFLAGS ?= -O2 -g
 WARNINGS := -Wall -Wextra -Wno-unused-parameter
 DRM_CFLAGS := $(shell pkg-config --cflags libdrm) -I$(TOP)/uapi/drm
 DRM_LIBS := $(shell pkg-config --libs libdrm)
+IGT_SOURCE := $(shell $(TOP)/tools/vm/unpack igt-source)
+IGT_LIBS ?= -ligt
 COMPILE = $(CC) -std=gnu11 -D_GNU_SOURCE $(WARNINGS) -MMD -MP $(CPPFLAGS) $(CFLAGS) \
-	$(DRM_CFLAGS) -I$(TOP)/igt-tests/lib -I$(TOP)/include -I$(TOP)/tests/host $(INCLUDES)
-LINK = $(CC) $(LDFLAGS) -o $@ $(filter %.o,$^) $(LIB) -Wl,--as-needed $(LDLIBS) -ligt $(DRM_LIBS) -pthread
+	$(DRM_CFLAGS) -I$(TOP)/igt-tests/lib -I$(TOP)/include -I$(TOP)/tests/host $(INCLUDES) \
+	-isystem $(IGT_SOURCE)/lib -idirafter $(IGT_SOURCE)/include/drm-uapi
+LINK = $(CC) $(LDFLAGS) -o $@ $(filter %.o,$^) $(LIB) -Wl,--as-needed $(LDLIBS) $(IGT_LIBS) \
+	$(DRM_LIBS) -pthread
 
 # All directories share one build of it, which suites may ask for at the same time.
 LIB := $(dir $(O))lib/libneptune.a
