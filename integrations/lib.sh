@@ -49,13 +49,14 @@ apply_patches()
 {
 	local applied=$1/.neptune.patch
 
-	cat "${@:2}" | cmp -s - "$applied" && return
+	# It has the last patch first, as they come off.
+	printf '%s\0' "${@:2}" | tac -s '' | xargs -0 cat >"$applied.new"
+	! cmp -s "$applied.new" "$applied" || return 0
 	[ ! -e "$applied" ] || patch -d "$1" -s -p1 --reverse <"$applied"
 	rm -f "$applied"
-	cat "${@:2}" >"$applied.new"
-	patch -d "$1" -s -p1 --dry-run <"$applied.new" ||
+	cat "${@:2}" | patch -d "$1" -s -p1 --dry-run ||
 		die "the patches do not fit version $(<"$1/VERSION")"
-	patch -d "$1" -s -p1 <"$applied.new"
+	cat "${@:2}" | patch -d "$1" -s -p1
 	mv "$applied.new" "$applied"
 }
 
