@@ -28,17 +28,9 @@
 
 #include <virglrenderer.h>
 
-#if VIRGL_VERSION_MAJOR * 10000 + VIRGL_VERSION_MINOR * 100 + \
-    VIRGL_VERSION_MICRO >= 10102
-/* With an EGL display, a thread reports each fence as it retires. */
-#define FENCE_FLAGS VIRTIO_NEPTUNE_F_PROMPT_FENCES
-#else
-#define FENCE_FLAGS 0
-#endif
-
-#define CAPSET_FLAGS (FENCE_FLAGS | VIRTIO_NEPTUNE_F_CRC | \
-                      VIRTIO_NEPTUNE_F_PRESENT | VIRTIO_NEPTUNE_F_GAMMA | \
-                      VIRTIO_NEPTUNE_F_CURSOR_SIZE | VIRTIO_NEPTUNE_F_OVERLAY)
+#define CAPSET_FLAGS (VIRTIO_NEPTUNE_F_CRC | VIRTIO_NEPTUNE_F_PRESENT | \
+                      VIRTIO_NEPTUNE_F_GAMMA | VIRTIO_NEPTUNE_F_CURSOR_SIZE | \
+                      VIRTIO_NEPTUNE_F_OVERLAY)
 
 #define STANDARD_CURSOR_SIDE 64
 /* The consoles take no smaller picture. */
@@ -121,6 +113,20 @@ static bool cmd_get_capset_info(VirtIOGPU *g,
     return true;
 }
 
+static uint32_t capset_flags(VirtIOGPU *g)
+{
+    uint32_t flags = CAPSET_FLAGS;
+
+    if (neptune(g)->on_demand) {
+        flags |= VIRTIO_NEPTUNE_F_ON_DEMAND;
+    }
+    /* Otherwise a timer finds the fences, or those that follow a query. */
+    if (VIRTIO_GPU_GL(g)->watches_renderer) {
+        flags |= VIRTIO_NEPTUNE_F_PROMPT_FENCES;
+    }
+    return flags;
+}
+
 /* An empty list makes the guest treat the device as a plain one. */
 static bool cmd_get_capset(VirtIOGPU *g, struct virtio_gpu_ctrl_command *cmd)
 {
@@ -143,8 +149,7 @@ static bool cmd_get_capset(VirtIOGPU *g, struct virtio_gpu_ctrl_command *cmd)
     *capset = (struct virtio_neptune_capset) {
         .magic = VIRTIO_NEPTUNE_MAGIC,
         .version = VIRTIO_NEPTUNE_VERSION,
-        .flags = CAPSET_FLAGS |
-                 (neptune(g)->on_demand ? VIRTIO_NEPTUNE_F_ON_DEMAND : 0),
+        .flags = capset_flags(g),
         .num_formats = pairs->len,
         .formats_offset = sizeof(*capset),
     };
