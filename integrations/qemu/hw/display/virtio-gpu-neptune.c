@@ -46,6 +46,8 @@ typedef struct VirtIOGPUNeptune {
     bool on_demand;
     /* The flush at the head of the queue has been shown, but not answered. */
     bool flush_held;
+    /* Its header. The one in guest memory may have changed since. */
+    struct virtio_gpu_ctrl_hdr held_hdr;
 } VirtIOGPUNeptune;
 
 #define REFUSE(g, cmd, type, why) do {                                  \
@@ -467,26 +469,14 @@ static bool ringless_fence_pending(VirtIOGPU *g)
  * display in another process blocks the renderer until it has drawn the new
  * one; the flush then stays at the head of the queue, and is run again.
  */
-static bool cmd_resource_flush(VirtIOGPU *g,
-                               struct virtio_gpu_ctrl_command *cmd)
+static void finish_flush(VirtIOGPU *g, struct virtio_gpu_ctrl_command *cmd)
 {
     VirtIOGPUNeptune *n = neptune(g);
     bool fenced = cmd->cmd_hdr.flags & VIRTIO_GPU_FLAG_FENCE;
-    struct virtio_gpu_resource_flush rf;
-
-    if (!n->flush_held) {
-        if ((cmd->cmd_hdr.flags & ~VIRTIO_GPU_FLAG_FENCE) ||
-            !peek(cmd, &rf, sizeof(rf)) ||
-            !neptune_display_flush(&n->display, rf.resource_id, &rf.r,
-                                   fenced)) {
-            return false;
-        }
-        trace_virtio_gpu_cmd_res_flush(rf.resource_id, rf.r.width, rf.r.height,
-                                       rf.r.x, rf.r.y);
-    }
 
     n->flush_held = fenced && g->parent_obj.renderer_blocked;
     if (n->flush_held) {
+        n->held_hdr = cmd->cmd_hdr;
         /* Only a command without a fence can be suspended. */
         cmd->cmd_hdr.flags = 0;
     } else if (fenced && ringless_fence_pending(g)) {
@@ -496,6 +486,23 @@ static bool cmd_resource_flush(VirtIOGPU *g,
     } else {
         virtio_gpu_ctrl_response_nodata(g, cmd, VIRTIO_GPU_RESP_OK_NODATA);
     }
+}
+
+static bool cmd_resource_flush(VirtIOGPU *g,
+                               struct virtio_gpu_ctrl_command *cmd)
+{
+    struct virtio_gpu_resource_flush rf;
+
+    if ((cmd->cmd_hdr.flags & ~VIRTIO_GPU_FLAG_FENCE) ||
+        !peek(cmd, &rf, sizeof(rf)) ||
+        !neptune_display_flush(&neptune(g)->display, rf.resource_id, &rf.r,
+                               cmd->cmd_hdr.flags & VIRTIO_GPU_FLAG_FENCE)) {
+        return false;
+    }
+
+    trace_virtio_gpu_cmd_res_flush(rf.resource_id, rf.r.width, rf.r.height,
+                                   rf.r.x, rf.r.y);
+    finish_flush(g, cmd);
     return true;
 }
 
@@ -521,6 +528,12 @@ bool virtio_gpu_neptune_process_cmd(VirtIOGPU *g,
 {
     if (!neptune(g)) {
         return false;
+    }
+
+    if (neptune(g)->flush_held) {
+        cmd->cmd_hdr = neptune(g)->held_hdr;
+        finish_flush(g, cmd);
+        return true;
     }
 
     switch (cmd->cmd_hdr.type) {
