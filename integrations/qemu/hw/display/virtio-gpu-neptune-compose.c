@@ -9,6 +9,7 @@
 #include "ui/egl-helpers.h"
 #include "trace.h"
 #include "virtio-gpu-neptune-compose.h"
+#include "virtio-gpu-neptune-gl.h"
 
 /* One triangle that covers the viewport. */
 static const char vertex_shader[] =
@@ -33,16 +34,6 @@ static const char gamma_shader[] =
 
 enum { PICTURE_UNIT, TABLE_UNIT };
 
-static void attach_shader(GLuint program, GLenum type, const char *text)
-{
-    GLuint shader = glCreateShader(type);
-
-    glShaderSource(shader, 1, &text, NULL);
-    glCompileShader(shader);
-    glAttachShader(program, shader);
-    glDeleteShader(shader);
-}
-
 /* Leaves it bound. */
 static void fill_texture(uint32_t *texture, uint32_t width, uint32_t height,
                          const NeptunePixel *pixels)
@@ -58,20 +49,13 @@ static void fill_texture(uint32_t *texture, uint32_t width, uint32_t height,
 
 static bool set_up(NeptuneComposer *composer)
 {
-    GLuint program = glCreateProgram();
-    GLint linked;
+    GLuint program = neptune_gl_use_program(vertex_shader, gamma_shader);
 
-    attach_shader(program, GL_VERTEX_SHADER, vertex_shader);
-    attach_shader(program, GL_FRAGMENT_SHADER, gamma_shader);
-    glLinkProgram(program);
-    glGetProgramiv(program, GL_LINK_STATUS, &linked);
-    if (!linked) {
-        glDeleteProgram(program);
+    if (!program) {
         return false;
     }
 
     composer->program = program;
-    glUseProgram(program);
     glUniform1i(glGetUniformLocation(program, "picture"), PICTURE_UNIT);
     glUniform1i(glGetUniformLocation(program, "table"), TABLE_UNIT);
     glGenVertexArrays(1, &composer->vertices);

@@ -27,7 +27,7 @@ void neptune_display_reset(NeptuneDisplay *display)
     for (int i = 0; i < ARRAY_SIZE(display->scanouts); i++) {
         NeptuneScanout *scanout = &display->scanouts[i];
 
-        if (!scanout->primary.dmabuf) {
+        if (!neptune_source_is_blob(&scanout->primary)) {
             scanout->primary.resource_id = 0;
         }
         scanout->has_gamma = false;
@@ -45,57 +45,117 @@ static void lend_view(QemuConsole *con, const NeptuneView *view)
                                     r->x, r->y, r->width, r->height, NULL);
 }
 
-static void lend_dmabuf(QemuConsole *con, const NeptuneSource *source)
-{
-    qemu_console_resize(con, source->rect.width, source->rect.height);
-    qemu_console_gl_scanout_dmabuf(con, source->dmabuf);
-}
-
-/* Once the console has something else. */
-static void take_back_dmabuf(QemuConsole *con, NeptuneScanout *scanout)
-{
-    if (scanout->lent) {
-        qemu_console_gl_release_dmabuf(con, scanout->primary.dmabuf);
-        scanout->lent = false;
-    }
-}
-
 static void blank(QemuConsole *con)
 {
     qemu_console_set_surface(con, NULL);
     qemu_console_gl_scanout_disable(con);
 }
 
-void neptune_display_replaced(NeptuneDisplay *display, uint32_t scanout_id,
-                              const NeptuneSource *source)
+static void lend_primary(QemuConsole *con, NeptuneScanout *scanout)
 {
-    NeptuneScanout *scanout = &display->scanouts[scanout_id];
+    const NeptuneSource *source = &scanout->primary;
+    NeptuneView view;
 
-    take_back_dmabuf(console(display, scanout_id), scanout);
-    neptune_source_close(&scanout->primary);
-    scanout->primary = *source;
-    scanout->changed = true;
-    display->gpu->parent_obj.scanout[scanout_id].resource_id =
-        source->resource_id;
+    if (source->dmabuf) {
+        qemu_console_resize(con, source->rect.width, source->rect.height);
+        qemu_console_gl_scanout_dmabuf(con, source->dmabuf);
+        scanout->lent = true;
+    } else if (neptune_source_view(source, &view)) {
+        lend_view(con, &view);
+    } else {
+        blank(con);
+    }
 }
 
+/* Returns false if the primary alone is the picture. */
+static bool compose(NeptuneDisplay *display, NeptuneScanout *scanout)
+{
+    NeptuneView primary, overlay;
+    NeptuneFrame frame = {
+        .width = scanout->screen_width,
+        .height = scanout->screen_height,
+        .overlay_dst = scanout->overlay_dst,
+        .gamma = scanout->has_gamma ? scanout->gamma : NULL,
+    };
+    bool composed;
+
+    if (neptune_source_view(&scanout->overlay, &overlay)) {
+        frame.overlay = &overlay;
+    } else if (!frame.gamma && !scanout->primary.copy) {
+        return false;
+    }
+
+    if (neptune_source_view(&scanout->primary, &primary)) {
+        frame.primary = &primary;
+        frame.width = primary.rect.width;
+        frame.height = primary.rect.height;
+    } else if (!frame.overlay) {
+        return false;
+    }
+
+    /* Transfers are made in this context, and another is to see them. */
+    virgl_renderer_force_ctx_0();
+    glFlush();
+    composed = neptune_compose(&display->composer, console(display, 0),
+                               &scanout->canvas, &frame);
+    /* egl-headless draws in whichever context is current. */
+    virgl_renderer_force_ctx_0();
+    return composed;
+}
+
+/* Returns false, with the console unchanged, if no canvas is needed. */
+static bool lend_canvas(NeptuneDisplay *display, uint32_t scanout_id)
+{
+    NeptuneScanout *scanout = &display->scanouts[scanout_id];
+    QemuConsole *con = console(display, scanout_id);
+
+    scanout->composed = compose(display, scanout);
+    if (!scanout->composed) {
+        return false;
+    }
+
+    lend_view(con, &scanout->canvas.result);
+    if (scanout->lent) {
+        qemu_console_gl_release_dmabuf(con, scanout->primary.dmabuf);
+        scanout->lent = false;
+    }
+    return true;
+}
+
+/*
+ * A console may redraw at any time, so it never gets a picture that lacks its
+ * overlay or gamma. One that has the canvas keeps it until the next draw.
+ */
 void neptune_display_show(NeptuneDisplay *display, uint32_t scanout_id,
                           const NeptuneSource *source)
 {
     NeptuneScanout *scanout = &display->scanouts[scanout_id];
+    QemuConsole *con = console(display, scanout_id);
+    NeptuneSource old = scanout->primary;
+    bool old_is_lent = scanout->lent;
 
-    display->gpu->parent_obj.enable = 1;
-    if (!scanout->composed) {
-        lend_dmabuf(console(display, scanout_id), source);
+    scanout->primary = *source;
+    scanout->lent = false;
+    scanout->changed = true;
+    display->gpu->parent_obj.scanout[scanout_id].resource_id =
+        source->resource_id;
+
+    if (!source->resource_id) {
+        scanout->composed = false;
+        blank(con);
+    } else if (!scanout->composed && !lend_canvas(display, scanout_id)) {
+        lend_primary(con, scanout);
     }
-    neptune_display_replaced(display, scanout_id, source);
-    scanout->lent = !scanout->composed;
+
+    if (old_is_lent) {
+        qemu_console_gl_release_dmabuf(con, old.dmabuf);
+    }
+    neptune_source_close(&old);
 }
 
 void neptune_display_switch_off(NeptuneDisplay *display, uint32_t scanout_id)
 {
-    blank(console(display, scanout_id));
-    neptune_display_replaced(display, scanout_id, &(NeptuneSource) {});
+    neptune_display_show(display, scanout_id, &(NeptuneSource) {});
 }
 
 void neptune_display_set_overlay(NeptuneDisplay *display,
@@ -126,68 +186,24 @@ void neptune_display_set_gamma(NeptuneDisplay *display, uint32_t scanout_id,
     scanout->changed = true;
 }
 
-/* Returns false if the primary alone is the picture. */
-static bool compose(NeptuneDisplay *display, NeptuneScanout *scanout,
-                    const NeptuneView *primary)
-{
-    bool composed;
-    NeptuneView overlay;
-    NeptuneFrame frame = {
-        .width = primary ? primary->rect.width : scanout->screen_width,
-        .height = primary ? primary->rect.height : scanout->screen_height,
-        .primary = primary,
-        .overlay_dst = scanout->overlay_dst,
-        .gamma = scanout->has_gamma ? scanout->gamma : NULL,
-    };
-
-    if (neptune_source_view(&scanout->overlay, &overlay)) {
-        frame.overlay = &overlay;
-    } else if (!primary || !frame.gamma) {
-        return false;
-    }
-
-    /* Transfers are made in this context, and another is to see them. */
-    virgl_renderer_force_ctx_0();
-    glFlush();
-    composed = neptune_compose(&display->composer, console(display, 0),
-                               &scanout->canvas, &frame);
-    /* egl-headless draws in whichever context is current. */
-    virgl_renderer_force_ctx_0();
-    return composed;
-}
-
 /* Returns false if there is nothing to draw. May widen @damage. */
 static bool prepare_console(NeptuneDisplay *display, uint32_t scanout_id,
                             struct virtio_gpu_rect *damage)
 {
     NeptuneScanout *scanout = &display->scanouts[scanout_id];
-    QemuConsole *con = console(display, scanout_id);
     bool was_composed = scanout->composed;
-    NeptuneView view;
-    bool on = neptune_source_view(&scanout->primary, &view);
 
-    scanout->composed = compose(display, scanout, on ? &view : NULL);
-    if (scanout->composed) {
-        lend_view(con, &scanout->canvas.result);
-        take_back_dmabuf(con, scanout);
+    if (lend_canvas(display, scanout_id)) {
         *damage = scanout->canvas.result.rect;
         return true;
     }
-    if (!was_composed) {
-        return on;
-    }
 
-    if (!on) {
-        blank(con);
-    } else if (scanout->primary.dmabuf) {
-        lend_dmabuf(con, &scanout->primary);
-        scanout->lent = true;
-    } else {
-        lend_view(con, &view);
+    if (was_composed) {
+        lend_primary(console(display, scanout_id), scanout);
+        *damage = scanout->primary.rect;
     }
     neptune_canvas_destroy(&scanout->canvas);
-    *damage = scanout->primary.rect;
-    return on;
+    return scanout->primary.resource_id;
 }
 
 static void draw(NeptuneDisplay *display, uint32_t scanout_id,
@@ -234,7 +250,7 @@ void neptune_display_forget(NeptuneDisplay *display, uint32_t resource_id)
     for (int i = 0; i < ARRAY_SIZE(display->scanouts); i++) {
         NeptuneScanout *scanout = &display->scanouts[i];
 
-        if (scanout->primary.dmabuf &&
+        if (neptune_source_is_blob(&scanout->primary) &&
             scanout->primary.resource_id == resource_id) {
             neptune_display_switch_off(display, i);
         }
@@ -251,7 +267,7 @@ void neptune_display_destroy(NeptuneDisplay *display)
     for (int i = 0; i < ARRAY_SIZE(display->scanouts); i++) {
         NeptuneScanout *scanout = &display->scanouts[i];
 
-        if (scanout->primary.dmabuf || scanout->composed) {
+        if (neptune_source_is_blob(&scanout->primary) || scanout->composed) {
             neptune_display_switch_off(display, i);
         }
         neptune_source_close(&scanout->overlay);

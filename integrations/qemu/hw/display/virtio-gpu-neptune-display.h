@@ -52,10 +52,6 @@ void neptune_display_set_overlay(NeptuneDisplay *display,
 void neptune_display_set_gamma(NeptuneDisplay *display, uint32_t scanout_id,
                                const struct virtio_neptune_gamma_entry *table);
 
-/* The console has been given a texture to show, or been switched off. */
-void neptune_display_replaced(NeptuneDisplay *display, uint32_t scanout_id,
-                              const NeptuneSource *source);
-
 void neptune_display_switch_off(NeptuneDisplay *display, uint32_t scanout_id);
 
 /* Returns false if no scanout shows that resource. */

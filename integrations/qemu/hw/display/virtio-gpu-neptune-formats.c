@@ -13,6 +13,7 @@
 #include "standard-headers/drm/drm_fourcc.h"
 #include "ui/egl-helpers.h"
 #include "trace.h"
+#include "virtio-gpu-neptune-copy.h"
 #include "virtio-gpu-neptune-formats.h"
 
 /* libepoxy 1.5 lacks it. */
@@ -30,7 +31,7 @@
 typedef struct FormatInfo {
     uint32_t fourcc;
     uint32_t bytes_pp;
-    /* LINEAR has to work, whether it is listed or not. */
+    /* A host that cannot show it as LINEAR must not offer the extension. */
     bool mandatory;
 } FormatInfo;
 
@@ -63,11 +64,13 @@ static const FormatInfo *find_format(uint32_t fourcc)
     return NULL;
 }
 
-static bool is_mandatory(const struct virtio_neptune_image *image)
+bool neptune_image_is_plain(const struct virtio_neptune_image *image)
 {
     const FormatInfo *info = find_format(image->format);
 
-    return info && info->mandatory && image->modifier == DRM_FORMAT_MOD_LINEAR;
+    return info && info->mandatory &&
+           (image->modifier == DRM_FORMAT_MOD_LINEAR ||
+            image->modifier == DRM_FORMAT_MOD_INVALID);
 }
 
 static const char *egl_render_node(void)
@@ -107,8 +110,8 @@ static void open_gbm(NeptuneFormats *formats)
     }
 }
 
-/* The modifiers with which EGL makes an ordinary 2D texture of a format. */
-static GArray *importable_modifiers(uint32_t fourcc)
+/* Those with which EGL makes only external textures of a format, or 2D ones. */
+static GArray *importable_modifiers(uint32_t fourcc, bool only_external)
 {
     GArray *modifiers = g_array_new(false, false, sizeof(uint64_t));
     g_autofree EGLBoolean *external = NULL;
@@ -125,7 +128,8 @@ static GArray *importable_modifiers(uint32_t fourcc)
     eglQueryDmaBufModifiersEXT(qemu_egl_display, fourcc, count, all, external,
                                &count);
     for (int i = 0; i < count; i++) {
-        if (!external[i] && all[i] != DRM_FORMAT_MOD_INVALID) {
+        if (!!external[i] == only_external &&
+            all[i] != DRM_FORMAT_MOD_INVALID) {
             g_array_append_val(modifiers, all[i]);
         }
     }
@@ -175,6 +179,21 @@ static void add_pair(NeptuneFormats *formats, uint32_t fourcc,
     }
 }
 
+/* Returns 0 if the pair is not listed. */
+static uint32_t listed_planes(const NeptuneFormats *formats, uint32_t fourcc,
+                              uint64_t modifier)
+{
+    for (int i = 0; i < formats->pairs->len; i++) {
+        const struct virtio_neptune_format *pair =
+            &g_array_index(formats->pairs, struct virtio_neptune_format, i);
+
+        if (pair->format == fourcc && pair->modifier == modifier) {
+            return pair->num_planes;
+        }
+    }
+    return 0;
+}
+
 /* GBM picks the best of the modifiers it is given, so let it pick again. */
 static void add_ranked(NeptuneFormats *formats, uint32_t fourcc,
                        GArray *modifiers)
@@ -191,6 +210,27 @@ static void add_ranked(NeptuneFormats *formats, uint32_t fourcc,
         }
         add_pair(formats, fourcc, gbm_bo_get_modifier(bo), count_planes(bo));
     }
+}
+
+/* Returns whether LINEAR is among the pairs that it has added. */
+static bool add_format(NeptuneFormats *formats, const FormatInfo *info)
+{
+    g_autoptr(GArray) ordinary = importable_modifiers(info->fourcc, false);
+    g_autoptr(GArray) external = importable_modifiers(info->fourcc, true);
+
+    if (formats->gbm) {
+        add_ranked(formats, info->fourcc, ordinary);
+    }
+
+    if (remove_modifier(ordinary, DRM_FORMAT_MOD_LINEAR)) {
+        add_pair(formats, info->fourcc, DRM_FORMAT_MOD_LINEAR, 1);
+    } else if (info->mandatory &&
+               remove_modifier(external, DRM_FORMAT_MOD_LINEAR) &&
+               neptune_copy_reads_external_textures()) {
+        formats->linear_is_external = true;
+        add_pair(formats, info->fourcc, DRM_FORMAT_MOD_LINEAR, 1);
+    }
+    return listed_planes(formats, info->fourcc, DRM_FORMAT_MOD_LINEAR);
 }
 
 NeptuneFormats *neptune_formats_new(void)
@@ -212,14 +252,10 @@ NeptuneFormats *neptune_formats_new(void)
     open_gbm(formats);
 
     for (int i = 0; i < ARRAY_SIZE(format_infos); i++) {
-        uint32_t fourcc = format_infos[i].fourcc;
-        g_autoptr(GArray) modifiers = importable_modifiers(fourcc);
-
-        if (formats->gbm) {
-            add_ranked(formats, fourcc, modifiers);
-        }
-        if (remove_modifier(modifiers, DRM_FORMAT_MOD_LINEAR)) {
-            add_pair(formats, fourcc, DRM_FORMAT_MOD_LINEAR, 1);
+        if (!add_format(formats, &format_infos[i]) &&
+            format_infos[i].mandatory) {
+            g_array_set_size(formats->pairs, 0);
+            break;
         }
     }
     return formats;
@@ -242,17 +278,7 @@ uint32_t neptune_formats_num_planes(const NeptuneFormats *formats,
         !image->height || image->height > formats->max_side) {
         return 0;
     }
-
-    for (int i = 0; i < formats->pairs->len; i++) {
-        const struct virtio_neptune_format *pair =
-            &g_array_index(formats->pairs, struct virtio_neptune_format, i);
-
-        if (pair->format == image->format &&
-            pair->modifier == image->modifier) {
-            return pair->num_planes;
-        }
-    }
-    return is_mandatory(image) ? 1 : 0;
+    return listed_planes(formats, image->format, image->modifier);
 }
 
 static bool try_allocation(struct gbm_device *gbm,

@@ -12,6 +12,8 @@
 typedef struct NeptuneFormats {
     /* Of struct virtio_neptune_format, best first. */
     GArray *pairs;
+    /* EGL makes no ordinary texture of a linear image. */
+    bool linear_is_external;
     /* In pixels, of either side of an image. */
     uint32_t max_side;
     /* NULL if the display has no render node. */
@@ -33,6 +35,9 @@ bool neptune_formats_get_layout(const NeptuneFormats *formats,
                                 const struct virtio_neptune_image *image,
                                 struct virtio_neptune_planes *planes,
                                 uint64_t *size);
+
+/* It is one that every host must show: linear or implicit, with 8 bits. */
+bool neptune_image_is_plain(const struct virtio_neptune_image *image);
 
 bool neptune_image_fits(const struct virtio_neptune_image *image,
                         const struct virtio_neptune_planes *planes,

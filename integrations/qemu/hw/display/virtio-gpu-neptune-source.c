@@ -7,13 +7,16 @@
 #include "qemu/osdep.h"
 #include "qemu/iov.h"
 #include "ui/egl-helpers.h"
+#include "virtio-gpu-neptune-gl.h"
 #include "virtio-gpu-neptune-source.h"
 
 #include <virglrenderer.h>
 
 static void close_udmabuf(gpointer fd)
 {
-    close(GPOINTER_TO_INT(fd));
+    if (GPOINTER_TO_INT(fd) >= 0) {
+        close(GPOINTER_TO_INT(fd));
+    }
 }
 
 GHashTable *neptune_udmabufs_new(void)
@@ -57,9 +60,7 @@ static int blob_fd(VirtIOGPU *g, GHashTable *udmabufs,
     }
 
     fd = create_udmabuf(g, res);
-    if (fd >= 0) {
-        g_hash_table_insert(udmabufs, key, GINT_TO_POINTER(fd));
-    }
+    g_hash_table_insert(udmabufs, key, GINT_TO_POINTER(fd));
     return fd;
 }
 
@@ -86,8 +87,10 @@ static QemuDmaBuf *import(int fd, const struct virtio_neptune_set_scanout *ss)
                              ss->image.width, ss->image.height,
                              ss->image.format, ss->image.modifier, fds,
                              ss->planes.num_planes, true, false);
+    neptune_gl_failed();
     egl_dmabuf_import_texture(dmabuf);
-    if (!qemu_dmabuf_get_texture(dmabuf)) {
+    /* The texture has a name even if GL has refused to put the image in it. */
+    if (!qemu_dmabuf_get_texture(dmabuf) || neptune_gl_failed()) {
         free_dmabuf(dmabuf);
         return NULL;
     }
@@ -95,25 +98,32 @@ static QemuDmaBuf *import(int fd, const struct virtio_neptune_set_scanout *ss)
 }
 
 bool neptune_source_open(NeptuneSource *source, VirtIOGPU *g,
-                         GHashTable *udmabufs,
+                         const NeptuneFormats *formats, GHashTable *udmabufs,
                          struct virtio_gpu_simple_resource *res,
                          const struct virtio_neptune_set_scanout *ss)
 {
+    bool can_copy = neptune_image_is_plain(&ss->image);
     int fd;
 
-    *source = (NeptuneSource) { res->resource_id, NULL, ss->r };
+    *source = (NeptuneSource) { res->resource_id, ss->r };
     if (!res->blob_size) {
         return true;
     }
 
     fd = blob_fd(g, udmabufs, res);
-    source->dmabuf = fd < 0 ? NULL : import(fd, ss);
-    return source->dmabuf;
+    if (fd >= 0 && !(can_copy && formats->linear_is_external)) {
+        source->dmabuf = import(fd, ss);
+    }
+    if (!source->dmabuf && can_copy) {
+        source->copy = neptune_copy_new(res, fd, ss);
+    }
+    return neptune_source_is_blob(source);
 }
 
 void neptune_source_close(NeptuneSource *source)
 {
     g_clear_pointer(&source->dmabuf, free_dmabuf);
+    g_clear_pointer(&source->copy, neptune_copy_free);
     *source = (NeptuneSource) {};
 }
 
@@ -127,6 +137,13 @@ bool neptune_source_view(const NeptuneSource *source, NeptuneView *view)
         info.tex_id = qemu_dmabuf_get_texture(source->dmabuf);
         info.width = qemu_dmabuf_get_backing_width(source->dmabuf);
         info.height = qemu_dmabuf_get_backing_height(source->dmabuf);
+    } else if (source->copy) {
+        if (!neptune_copy_update(source->copy)) {
+            return false;
+        }
+        info.tex_id = source->copy->texture;
+        info.width = source->copy->image.width;
+        info.height = source->copy->image.height;
     } else if (!source->resource_id ||
                virgl_renderer_resource_get_info(source->resource_id, &info)) {
         return false;

@@ -7,15 +7,16 @@
 #ifndef HW_VIRTIO_GPU_NEPTUNE_SOURCE_H
 #define HW_VIRTIO_GPU_NEPTUNE_SOURCE_H
 
-#include "hw/virtio/virtio-gpu.h"
-#include "standard-headers/linux/virtio_neptune.h"
+#include "virtio-gpu-neptune-copy.h"
+#include "virtio-gpu-neptune-formats.h"
 
 /* A part of a resource. A zeroed one is nothing. */
 typedef struct NeptuneSource {
     uint32_t resource_id;
-    /* NULL unless the resource is a blob. It owns its file descriptor. */
-    QemuDmaBuf *dmabuf;
     struct virtio_gpu_rect rect;
+    /* A blob has one of these. The dma-buf owns its file descriptor. */
+    QemuDmaBuf *dmabuf;
+    NeptuneCopy *copy;
 } NeptuneSource;
 
 /* A part of a texture, for as long as one command takes. */
@@ -29,20 +30,20 @@ typedef struct NeptuneView {
     struct virtio_gpu_rect rect;
 } NeptuneView;
 
-/* GLES reads nothing but RGBA back. */
-typedef struct NeptunePixel {
-    uint8_t r, g, b, a;
-} NeptunePixel;
+static inline bool neptune_source_is_blob(const NeptuneSource *source)
+{
+    return source->dmabuf || source->copy;
+}
 
 /* A table, by resource id, for the udmabufs of guest blobs. */
 GHashTable *neptune_udmabufs_new(void);
 
 /*
  * The caller has checked the rectangle, and a blob's planes. Returns false if
- * the blob cannot be imported that way.
+ * the blob can be neither imported that way nor copied.
  */
 bool neptune_source_open(NeptuneSource *source, VirtIOGPU *g,
-                         GHashTable *udmabufs,
+                         const NeptuneFormats *formats, GHashTable *udmabufs,
                          struct virtio_gpu_simple_resource *res,
                          const struct virtio_neptune_set_scanout *ss);
 void neptune_source_close(NeptuneSource *source);

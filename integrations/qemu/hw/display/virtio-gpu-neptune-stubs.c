@@ -31,11 +31,6 @@ bool virtio_gpu_neptune_process_cmd(VirtIOGPU *g,
     return false;
 }
 
-void virtio_gpu_neptune_scanout_set(VirtIOGPU *g,
-                                    const struct virtio_gpu_set_scanout *ss)
-{
-}
-
 bool virtio_gpu_neptune_update_cursor(VirtIOGPU *g,
                                       struct virtio_gpu_scanout *s)
 {

@@ -76,7 +76,7 @@ static const NeptuneFormats *formats(VirtIOGPU *g)
         n->on_demand = !refresh_rate(g, 0);
         if (!n->formats->pairs->len) {
             warn_report("neptune-scanout has no effect: "
-                        "the display cannot import dma-bufs");
+                        "the display cannot import linear dma-bufs");
         }
     }
     return n->formats;
@@ -247,8 +247,8 @@ static const char *open_source(VirtIOGPU *g, NeptuneSource *source,
     if (implicit && res->dmabuf_fd >= 0) {
         ss->image.modifier = DRM_FORMAT_MOD_INVALID;
     }
-    if (!neptune_source_open(source, g, neptune(g)->display.udmabufs, res,
-                             ss)) {
+    if (!neptune_source_open(source, g, formats(g),
+                             neptune(g)->display.udmabufs, res, ss)) {
         return "the blob cannot be imported";
     }
     return NULL;
@@ -282,6 +282,7 @@ static void show(VirtIOGPU *g, struct virtio_gpu_ctrl_command *cmd,
         return;
     }
 
+    g->parent_obj.enable = 1;
     neptune_display_show(&neptune(g)->display, ss->scanout_id, &source);
     virtio_gpu_ctrl_response_nodata(g, cmd, VIRTIO_GPU_RESP_OK_NODATA);
 }
@@ -411,6 +412,38 @@ static void cmd_set_scanout(VirtIOGPU *g, struct virtio_gpu_ctrl_command *cmd)
                                              ss.image.format, ss.image.modifier,
                                              ss.planes.num_planes);
     show(g, cmd, &ss, false);
+}
+
+/* The standard code would hand the console a texture without its gamma. */
+static void cmd_set_scanout_texture(VirtIOGPU *g,
+                                    struct virtio_gpu_ctrl_command *cmd)
+{
+    struct virgl_renderer_resource_info info = {};
+    struct virtio_gpu_set_scanout ss;
+    uint32_t result = VIRTIO_GPU_RESP_OK_NODATA;
+
+    VIRTIO_GPU_FILL_CMD(ss);
+    trace_virtio_gpu_cmd_set_scanout(ss.scanout_id, ss.resource_id,
+                                     ss.r.width, ss.r.height, ss.r.x, ss.r.y);
+
+    if (ss.scanout_id >= g->parent_obj.conf.max_outputs) {
+        REFUSE(g, cmd, INVALID_SCANOUT_ID, "no such scanout");
+        return;
+    } else if (ss.resource_id &&
+               virgl_renderer_resource_get_info(ss.resource_id, &info)) {
+        REFUSE(g, cmd, INVALID_RESOURCE_ID, "no such resource");
+        return;
+    }
+
+    if (!ss.resource_id ||
+        virtio_gpu_check_scanout_bounds(ss.scanout_id, ss.resource_id,
+                                        info.width, info.height, &ss.r,
+                                        &result)) {
+        g->parent_obj.enable = 1;
+        neptune_display_show(&neptune(g)->display, ss.scanout_id,
+                             &(NeptuneSource) { ss.resource_id, ss.r });
+    }
+    virtio_gpu_ctrl_response_nodata(g, cmd, result);
 }
 
 /* It goes the same way, so that a scanout's dma-buf has one owner. */
@@ -563,23 +596,15 @@ bool virtio_gpu_neptune_process_cmd(VirtIOGPU *g,
         return cmd_get_capset(g, cmd);
     case VIRTIO_GPU_CMD_CTX_CREATE:
         return cmd_ctx_create(g, cmd);
+    case VIRTIO_GPU_CMD_SET_SCANOUT:
+        cmd_set_scanout_texture(g, cmd);
+        return true;
     case VIRTIO_GPU_CMD_SET_SCANOUT_BLOB:
         return cmd_set_scanout_blob(g, cmd);
     case VIRTIO_GPU_CMD_RESOURCE_FLUSH:
         return cmd_resource_flush(g, cmd);
     default:
         return false;
-    }
-}
-
-void virtio_gpu_neptune_scanout_set(VirtIOGPU *g,
-                                    const struct virtio_gpu_set_scanout *ss)
-{
-    NeptuneSource texture = { .resource_id = ss->resource_id, .rect = ss->r };
-
-    if (neptune(g)) {
-        neptune_display_replaced(&neptune(g)->display, ss->scanout_id,
-                                 &texture);
     }
 }
 
@@ -635,8 +660,6 @@ bool virtio_gpu_neptune_update_cursor(VirtIOGPU *g,
 
     cursor_unref(s->current_cursor);
     s->current_cursor = cursor_alloc(uc.width, uc.height);
-    s->current_cursor->hot_x = uc.hot_x;
-    s->current_cursor->hot_y = uc.hot_y;
     for (int i = 0; i < uc.width * uc.height; i++) {
         s->current_cursor->data[i] = (uint32_t)pixels[i].a << 24 |
                                      pixels[i].r << 16 | pixels[i].g << 8 |

@@ -19,15 +19,11 @@ void virtio_gpu_neptune_reset(VirtIOGPU *g);
 bool virtio_gpu_neptune_process_cmd(VirtIOGPU *g,
                                     struct virtio_gpu_ctrl_command *cmd);
 
-/* The standard SET_SCANOUT has succeeded. */
-void virtio_gpu_neptune_scanout_set(VirtIOGPU *g,
-                                    const struct virtio_gpu_set_scanout *ss);
-
 /* Reads the image that @s->cursor names. Returns false to leave that undone. */
 bool virtio_gpu_neptune_update_cursor(VirtIOGPU *g,
                                       struct virtio_gpu_scanout *s);
 
-/* The resource is about to be destroyed, or to lose its guest pages. */
+/* The resource is about to be destroyed. */
 void virtio_gpu_neptune_forget(VirtIOGPU *g, uint32_t resource_id);
 
 #endif
