@@ -210,7 +210,9 @@ static const char *check_source(VirtIOGPU *g,
     struct virgl_renderer_resource_info info = {};
     uint32_t num_planes;
 
-    if (!res->blob_size) {
+    if (res->not_2d) {
+        return "the resource is not a 2D texture";
+    } else if (!res->blob_size) {
         if (virgl_renderer_resource_get_info(res->resource_id, &info) ||
             !rect_fits(&ss->r, info.width, info.height)) {
             return "the rectangle leaves the resource";
