@@ -40,3 +40,7 @@ bool virtio_gpu_neptune_update_cursor(VirtIOGPU *g,
 void virtio_gpu_neptune_forget(VirtIOGPU *g, uint32_t resource_id)
 {
 }
+
+void virtio_gpu_neptune_detach(VirtIOGPU *g, uint32_t resource_id)
+{
+}

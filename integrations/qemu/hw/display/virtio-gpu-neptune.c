@@ -687,6 +687,17 @@ void virtio_gpu_neptune_forget(VirtIOGPU *g, uint32_t resource_id)
     }
 }
 
+/* A texture's picture is not in its pages, so it stays on the screen. */
+void virtio_gpu_neptune_detach(VirtIOGPU *g, uint32_t resource_id)
+{
+    struct virtio_gpu_simple_resource *res =
+        virtio_gpu_find_resource(g, resource_id);
+
+    if (res && res->blob_size) {
+        virtio_gpu_neptune_forget(g, resource_id);
+    }
+}
+
 void virtio_gpu_neptune_reset(VirtIOGPU *g)
 {
     if (neptune(g)) {

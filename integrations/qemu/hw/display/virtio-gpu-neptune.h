@@ -26,4 +26,7 @@ bool virtio_gpu_neptune_update_cursor(VirtIOGPU *g,
 /* The resource is about to be destroyed. */
 void virtio_gpu_neptune_forget(VirtIOGPU *g, uint32_t resource_id);
 
+/* The resource is about to lose its guest pages. */
+void virtio_gpu_neptune_detach(VirtIOGPU *g, uint32_t resource_id);
+
 #endif
