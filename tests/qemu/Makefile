@@ -7,8 +7,9 @@ INCLUDES := -I$(TOP)/tests/clients $(shell pkg-config --cflags gio-unix-2.0)
 include $(TOP)/igt-tests/lib/rules.mk
 
 PROGRAMS := $(addprefix $(O)/,flip listener show-layout wire)
+PRELOADS := $(addprefix $(O)/,pretend-gpu.so strict-gl.so)
 
-all: $(PROGRAMS) $(O)/pretend-gpu.so
+all: $(PROGRAMS) $(PRELOADS)
 
 $(O)/wire: $(O)/raw-device.o
 
@@ -18,5 +19,5 @@ $(O)/pretend-gpu.o: INCLUDES += -fPIC
 $(PROGRAMS): %: %.o $(LIB)
 	$(LINK)
 
-$(O)/pretend-gpu.so: $(O)/pretend-gpu.o
+$(PRELOADS): %.so: %.o
 	$(CC) $(LDFLAGS) -shared -o $@ $^ $(shell pkg-config --libs epoxy)

@@ -1,11 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * usage: listener HOLD-FILE [MILLIHERTZ]
+ * usage: listener [MILLIHERTZ]
  *
  * A viewer for QEMU's D-Bus display on the session bus. It prints a line for each
- * dma-buf that it is told to draw, in the form of show-layout. While HOLD-FILE
- * exists, it does not finish drawing. With a rate, it finishes at the next refresh
- * of such a display, and prints the number of that instead.
+ * dma-buf that it is told to draw, in the form of show-layout, and for each cursor.
+ * While HOLD is on, it does not finish drawing. With a rate, it finishes at the
+ * next refresh of such a display, and prints only the number of that.
  */
 #include <gio/gio.h>
 #include <gio/gunixfdlist.h>
@@ -15,6 +15,7 @@
 #include <time.h>
 
 #include "must.h"
+#include "switches.h"
 
 #define LISTENER	"org.qemu.Display1.Listener"
 #define PLANES		LISTENER ".Unix.ScanoutDMABUF2"
@@ -26,6 +27,8 @@ static const char interfaces[] =
 	"<node><interface name='" LISTENER "'>\n"
 	"<property name='Interfaces' type='as' access='read'/>\n"
 	"<method name='Disable'/>\n"
+	"<method name='CursorDefine'>\n"
+	"<arg type='i'/><arg type='i'/><arg type='i'/><arg type='i'/><arg type='ay'/></method>\n"
 	"<method name='UpdateDMABUF'>\n"
 	"<arg type='i'/><arg type='i'/><arg type='i'/><arg type='i'/>\n"
 	"</method></interface>\n"
@@ -35,7 +38,6 @@ static const char interfaces[] =
 	"<arg type='u'/><arg type='t'/><arg type='b'/>\n"
 	"</method></interface></node>";
 
-static const char *hold_file;
 static int64_t period_ns;
 /* What is on the scanout, or nothing. */
 static GString *scanout;
@@ -54,6 +56,15 @@ static void describe(GVariant *arguments, GUnixFDList *fds)
 	while (planes-- && g_variant_iter_next(offsets, "u", &offset) &&
 	       g_variant_iter_next(pitches, "u", &pitch))
 		g_string_append_printf(scanout, ", pitch %u at %u", pitch, offset);
+}
+
+static void describe_cursor(GVariant *arguments)
+{
+	int width, height, x, y;
+
+	g_variant_get(arguments, "(iiiiay)", &width, &height, &x, &y, NULL);
+	printf("cursor %dx%d, hotspot %d,%d\n", width, height, x, y);
+	fflush(stdout);
 }
 
 static void await_refresh(void)
@@ -76,12 +87,15 @@ static void call(GDBusConnection *connection, const char *sender, const char *pa
 		describe(arguments, g_dbus_message_get_unix_fd_list(message));
 	} else if (g_str_equal(method, "Disable")) {
 		g_string_truncate(scanout, 0);
+	} else if (g_str_equal(method, "CursorDefine")) {
+		if (!period_ns)
+			describe_cursor(arguments);
 	} else if (period_ns) {
 		await_refresh();
 	} else {
 		puts(scanout->str);
 		fflush(stdout);
-		while (!access(hold_file, F_OK))
+		while (switch_is_on(HOLD))
 			usleep(POLL_US);
 	}
 	g_dbus_method_invocation_return_value(invocation, NULL);
@@ -136,12 +150,11 @@ static void qemu_appeared(GDBusConnection *bus, const char *name, const char *ow
 
 int main(int argc, char **argv)
 {
-	if (argc != 2 && argc != 3)
-		errx(2, "usage: listener HOLD-FILE [MILLIHERTZ]");
+	if (argc > 2)
+		errx(2, "usage: listener [MILLIHERTZ]");
 
-	if (argc == 3)
-		period_ns = NS_PER_S * 1000 / atoi(argv[2]);
-	hold_file = argv[1];
+	if (argc == 2)
+		period_ns = NS_PER_S * 1000 / atoi(argv[1]);
 	scanout = g_string_new(NULL);
 	g_bus_watch_name(G_BUS_TYPE_SESSION, "org.qemu", 0, qemu_appeared, NULL, NULL, NULL);
 	/* GIO ends the program when the bus goes away. */

@@ -3,10 +3,14 @@
  * A stand-in for a GPU with tiled and compressed layouts, preloaded into QEMU. Its
  * render node is /dev/null. It lays such images out, but cannot read them: Mesa's
  * software renderer imports their first plane as if it were linear.
+ *
+ * While EXTERNAL is on, it takes a linear dma-buf only as an external texture, as
+ * NVIDIA's EGL does. It lists LINEAR so if that is on when QEMU asks.
  */
 #include <drm_fourcc.h>
 #include <epoxy/egl.h>
 #include <gbm.h>
+#include <stdbool.h>
 #include <stdlib.h>
 #include <unistd.h>
 #include <sys/mman.h>
@@ -14,6 +18,7 @@
 #include <sys/stat.h>
 
 #include "must.h"
+#include "switches.h"
 
 #define AFBC	DRM_FORMAT_MOD_ARM_AFBC(AFBC_FORMAT_MOD_BLOCK_SIZE_16x16 | AFBC_FORMAT_MOD_SPARSE)
 #define MAX_ATTRIBUTES	64
@@ -139,28 +144,36 @@ static EGLBoolean choose_config(EGLDisplay display, const EGLint *wanted, EGLCon
 static EGLBoolean query_modifiers(EGLDisplay display, EGLint format, EGLint size,
 				  EGLuint64KHR *list, EGLBoolean *external, EGLint *count)
 {
-	if (format != DRM_FORMAT_XRGB8888)
-		return MESA(eglQueryDmaBufModifiersEXT)(display, format, size, list, external,
-							count);
-
-	*count = ARRAY_SIZE(modifiers);
-	for (int i = 0; i < MIN(size, *count); i++) {
-		list[i] = modifiers[*count - 1 - i];
-		if (external)
-			external[i] = EGL_FALSE;
+	if (format == DRM_FORMAT_XRGB8888) {
+		*count = ARRAY_SIZE(modifiers);
+		for (int i = 0; i < MIN(size, *count); i++)
+			list[i] = modifiers[*count - 1 - i];
+	} else if (!MESA(eglQueryDmaBufModifiersEXT)(display, format, size, list, NULL, count)) {
+		return EGL_FALSE;
 	}
+
+	for (int i = 0; external && i < MIN(size, *count); i++)
+		external[i] = list[i] == DRM_FORMAT_MOD_LINEAR && switch_is_on(EXTERNAL);
 	return EGL_TRUE;
 }
+
+/* The image that was made last, if that is a linear dma-buf. QEMU binds each at once. */
+static EGLImageKHR linear_image;
 
 static EGLImageKHR create_image(EGLDisplay display, EGLContext context, EGLenum target,
 				EGLClientBuffer buffer, const EGLint *given)
 {
 	EGLint attributes[MAX_ATTRIBUTES], *next = attributes;
+	bool linear = true;
+	EGLImageKHR image;
 
+	linear_image = NULL;
 	if (target != EGL_LINUX_DMA_BUF_EXT)
 		return MESA(eglCreateImageKHR)(display, context, target, buffer, given);
 
 	for (; *given != EGL_NONE; given += 2) {
+		if (given[0] == EGL_DMA_BUF_PLANE0_MODIFIER_HI_EXT && given[1])
+			linear = false;
 		/* The modifiers and the other planes have the higher numbers. */
 		if (given[0] <= EGL_DMA_BUF_PLANE0_PITCH_EXT) {
 			*next++ = given[0];
@@ -168,7 +181,18 @@ static EGLImageKHR create_image(EGLDisplay display, EGLContext context, EGLenum 
 		}
 	}
 	*next = EGL_NONE;
-	return MESA(eglCreateImageKHR)(display, context, target, buffer, attributes);
+	image = MESA(eglCreateImageKHR)(display, context, target, buffer, attributes);
+	if (linear)
+		linear_image = image;
+	return image;
+}
+
+/* Without an image, GL raises an error and leaves the texture empty. */
+static void bind_image(GLenum target, GLeglImageOES image)
+{
+	if (target == GL_TEXTURE_2D && image == linear_image && switch_is_on(EXTERNAL))
+		image = NULL;
+	MESA(glEGLImageTargetTexture2DOES)(target, image);
 }
 
 /* libepoxy calls through these pointers. */
@@ -178,4 +202,5 @@ static void __attribute__((constructor)) take_over(void)
 	epoxy_eglChooseConfig = choose_config;
 	epoxy_eglQueryDmaBufModifiersEXT = query_modifiers;
 	epoxy_eglCreateImageKHR = create_image;
+	epoxy_glEGLImageTargetTexture2DOES = bind_image;
 }

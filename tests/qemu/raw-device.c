@@ -5,6 +5,7 @@
 #include <string.h>
 #include <unistd.h>
 #include <sys/mman.h>
+#include <sys/param.h>
 #include <linux/pci_regs.h>
 #include <linux/virtio_config.h>
 #include <linux/virtio_gpu.h>
@@ -14,7 +15,8 @@
 #include "must.h"
 #include "raw-device.h"
 
-#define QUEUE_SIZE	4
+#define QUEUE_SIZE	128
+#define CURSOR_QUEUE_SIZE 4
 /* QEMU's, for each queue. */
 #define DOORBELL_BYTES	4
 #define PAGEMAP_PFN	((1ULL << 55) - 1)
@@ -24,10 +26,13 @@
 static struct virtio_pci_common_cfg *common;
 static struct virtio_gpu_config *config;
 static uint16_t *doorbell;
-static struct vring rings[2];
-/* The queue that was last used. */
-static int queue;
-static void *command_page, *response_page;
+static struct queue {
+	struct vring ring;
+	/* Descriptors are used in turn. Too few commands are in flight to need more. */
+	uint16_t next_descriptor, received;
+	/* By the chain's head. */
+	void *responses[QUEUE_SIZE];
+} queues[2], *last_used;
 
 void *raw_alloc(size_t size)
 {
@@ -80,12 +85,14 @@ static void set_address(uint32_t *low, uint32_t *high, const void *address)
 
 static void set_queue_up(int index)
 {
-	struct vring *ring = &rings[index];
+	struct vring *ring = &queues[index].ring;
 
-	vring_init(ring, QUEUE_SIZE, raw_alloc(RAW_PAGE), sizeof(uint64_t));
+	queues[index] = (struct queue){};
+	vring_init(ring, index ? CURSOR_QUEUE_SIZE : QUEUE_SIZE, raw_alloc(RAW_PAGE),
+		   sizeof(uint64_t));
 	ring->avail->flags = VRING_AVAIL_F_NO_INTERRUPT;
 	ONCE(common->queue_select) = index;
-	ONCE(common->queue_size) = QUEUE_SIZE;
+	ONCE(common->queue_size) = ring->num;
 	EXPECT(ONCE(common->queue_notify_off) == index);
 	set_address(&common->queue_desc_lo, &common->queue_desc_hi, ring->desc);
 	set_address(&common->queue_avail_lo, &common->queue_avail_hi, ring->avail);
@@ -129,8 +136,6 @@ void raw_open(const char *path)
 	close(pci_config);
 	close(directory);
 
-	command_page = raw_alloc(RAW_PAGE);
-	response_page = raw_alloc(RAW_PAGE);
 	raw_reset();
 }
 
@@ -139,36 +144,50 @@ uint32_t raw_num_capsets(void)
 	return ONCE(config->num_capsets);
 }
 
-void raw_send(const void *command, size_t size)
+static void add_descriptor(struct queue *queue, const void *address, size_t size, uint16_t flags)
+{
+	uint16_t index = queue->next_descriptor;
+
+	queue->next_descriptor = (index + 1) % queue->ring.num;
+	queue->ring.desc[index] = (struct vring_desc){
+		raw_physical(address), size, flags, queue->next_descriptor
+	};
+}
+
+void *raw_send(const void *command, size_t size)
 {
 	const struct virtio_gpu_ctrl_hdr *hdr = command;
-	struct vring ring;
+	int index = hdr->type == VIRTIO_GPU_CMD_UPDATE_CURSOR;
+	char *copy = memcpy(raw_alloc(size), command, size);
+	struct queue *queue = &queues[index];
+	struct vring_avail *avail = queue->ring.avail;
+	uint16_t head = queue->next_descriptor;
 
-	EXPECT(size <= RAW_PAGE);
-	queue = hdr->type == VIRTIO_GPU_CMD_UPDATE_CURSOR;
-	ring = rings[queue];
-	memcpy(command_page, command, size);
-	memset(response_page, 0, RAW_PAGE);
-	ring.desc[0] = (struct vring_desc){
-		raw_physical(command_page), size, VRING_DESC_F_NEXT, 1
-	};
-	ring.desc[1] = (struct vring_desc){
-		raw_physical(response_page), RAW_PAGE, VRING_DESC_F_WRITE, 0
-	};
+	EXPECT(size < (queue->ring.num - 1) * RAW_PAGE);
+	for (size_t done = 0; done < size; done += RAW_PAGE)
+		add_descriptor(queue, copy + done, MIN(size - done, RAW_PAGE), VRING_DESC_F_NEXT);
+	queue->responses[head] = raw_alloc(RAW_PAGE);
+	add_descriptor(queue, queue->responses[head], RAW_PAGE, VRING_DESC_F_WRITE);
 
-	/* Every entry of the available ring stays 0, the chain's head. */
+	avail->ring[avail->idx % queue->ring.num] = head;
 	atomic_thread_fence(memory_order_seq_cst);
-	ONCE(ring.avail->idx) = ring.avail->idx + 1;
-	ONCE(doorbell[queue * DOORBELL_BYTES / sizeof(*doorbell)]) = queue;
+	ONCE(avail->idx) = avail->idx + 1;
+	ONCE(doorbell[index * DOORBELL_BYTES / sizeof(*doorbell)]) = index;
+	last_used = queue;
+	return copy;
 }
 
 const void *raw_receive(int timeout_ms)
 {
-	while (ONCE(rings[queue].used->idx) != rings[queue].avail->idx) {
+	struct vring_used *used = last_used->ring.used;
+	uint32_t slot = last_used->received % last_used->ring.num;
+
+	while (ONCE(used->idx) == last_used->received) {
 		if (!timeout_ms--)
 			return NULL;
 		usleep(1000);
 	}
 	atomic_thread_fence(memory_order_acquire);
-	return response_page;
+	last_used->received++;
+	return last_used->responses[used->ring[slot].id];
 }

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
  * A guest's virtio-gpu PCI device, driven from userspace, so that a test can send
- * what no driver would. One command is in flight at a time. Failures are fatal.
+ * what no driver would. Failures are fatal.
  */
 #ifndef RAW_DEVICE_H
 #define RAW_DEVICE_H
@@ -22,9 +22,12 @@ uint32_t raw_num_capsets(void);
 void *raw_alloc(size_t size);
 uint64_t raw_physical(const void *address);
 
-/* UPDATE_CURSOR goes on the cursor queue, where the response is all zeros. */
-void raw_send(const void *command, size_t size);
-/* Returns the response, which lasts until the next command, or NULL if none came. */
+/*
+ * Returns the copy that the device reads. UPDATE_CURSOR goes on the cursor queue,
+ * where the response is all zeros.
+ */
+void *raw_send(const void *command, size_t size);
+/* Returns the next response on the queue that was last used, or NULL if none came. */
 const void *raw_receive(int timeout_ms);
 
 #endif

@@ -8,9 +8,14 @@
 
 TOOLS=build/qemu
 VIRTIO_GPU_ID=0x1050
+STRICT_GL=$PWD/$TOOLS/strict-gl.so
+QEMU_LOG=/run/rig/qemu.log
+# See switches.h. Suites run side by side, so each has its own.
+export NEPTUNE_SWITCHES=$TOOLS/switch-${0##*/}
 
 build_tools()
 {
+	rm -f "$NEPTUNE_SWITCHES".*
 	integrations/qemu/build --path >/dev/null && tools/vm/build tests/qemu
 }
 
@@ -28,8 +33,8 @@ run_with_viewer()
 			"tests/suites/${0##*/}" "$PATTERN"
 		return
 	fi
-	$TOOLS/listener $TOOLS/hold "${@:2}" >"$1" &
-	NEPTUNE_QEMU_PRELOAD=$PWD/$TOOLS/pretend-gpu.so run_patched \
+	$TOOLS/listener "${@:2}" >"$1" &
+	NEPTUNE_QEMU_PRELOAD="$PWD/$TOOLS/pretend-gpu.so $STRICT_GL" run_patched \
 		--device-args "venus=false${2:+,neptune-refresh=$2}" \
 		--qemu-args "-display dbus,gl=on,rendernode=/dev/null"
 }
@@ -40,6 +45,24 @@ take_device()
 	device=$(dirname "$(grep -lx $VIRTIO_GPU_ID /sys/bus/pci/devices/*/device)")
 	echo "${device##*/}" >"$device/driver/unbind" &&
 		echo 0 >/proc/sys/vm/compact_unevictable_allowed
+}
+
+# traces EVENT REGEX CASE: that case of wire passes. Print how many such events it made.
+traces()
+{
+	local start
+
+	vmctl monitor trace-event "$1" on >&2 && start=$(wc -l <$QEMU_LOG) &&
+		$TOOLS/wire "$device" "$3" && vmctl monitor trace-event "$1" off >&2 || return
+	tail -n +$((start + 1)) $QEMU_LOG | grep -cE "$1 .*$2" || :
+}
+
+# traced EVENT REGEX CASE
+traced()
+{
+	local count
+
+	count=$(traces "$@") && echo "$count events" && ((count > 0))
 }
 
 # check_wire PREFIX CASE...

@@ -7,7 +7,6 @@
  * no rule. DEVICE is the PCI device's directory in sysfs.
  */
 #include <drm_fourcc.h>
-#include <fcntl.h>
 #include <stdio.h>
 #include <string.h>
 #include <unistd.h>
@@ -15,6 +14,7 @@
 
 #include "must.h"
 #include "raw-device.h"
+#include "switches.h"
 
 #define SIDE		64
 #define PITCH		(SIDE * 4)
@@ -23,13 +23,25 @@
 #define NO_SCANOUT	1
 #define PATIENCE_MS	30000
 #define HELD_MS		300
-/* While this exists, tests/qemu/listener does not finish drawing. */
-#define HOLD_FILE	"build/qemu/hold"
 
 #define OK		VIRTIO_GPU_RESP_OK_NODATA
 #define BAD_PARAMETER	VIRTIO_GPU_RESP_ERR_INVALID_PARAMETER
 #define BAD_RESOURCE	VIRTIO_GPU_RESP_ERR_INVALID_RESOURCE_ID
 #define BAD_SCANOUT	VIRTIO_GPU_RESP_ERR_INVALID_SCANOUT_ID
+
+/* Of virgl's protocol. */
+#define VIRGL_BUFFER		0
+#define VIRGL_TEXTURE_2D	2
+#define VIRGL_TEXTURE_2D_ARRAY	7
+#define VIRGL_FORMAT_R8		64
+#define VIRGL_BIND_SAMPLER	(1 << 3)
+#define VIRGL_BIND_VERTICES	(1 << 4)
+#define VIRGL_BIND_CUSTOM	(1 << 17)
+#define VIRGL_CREATE_QUERY	(1 | 9 << 8 | 4 << 16)
+#define VIRGL_BEGIN_QUERY	(19 | 1 << 16)
+#define VIRGL_END_QUERY		(20 | 1 << 16)
+#define VIRGL_GET_QUERY_RESULT	(21 | 2 << 16)
+#define VIRGL_QUERY_DONE	1
 
 enum resource { FIRST = 1, SECOND, THIRD, NO_RESOURCE };
 
@@ -195,6 +207,18 @@ static void test_capset(void)
 	}
 }
 
+static uint32_t capset_flags(void)
+{
+	struct virtio_gpu_get_capset get = {
+		.hdr.type = VIRTIO_GPU_CMD_GET_CAPSET,
+		.capset_id = VIRTIO_NEPTUNE_CAPSET_ID,
+	};
+	const struct virtio_gpu_resp_capset *response = ANSWER(get, VIRTIO_GPU_RESP_OK_CAPSET);
+	const struct virtio_neptune_capset *capset = (const void *)response->capset_data;
+
+	return capset->flags;
+}
+
 static void test_no_context(void)
 {
 	struct virtio_gpu_ctx_create create = {
@@ -347,6 +371,142 @@ static void test_standard_commands(void)
 	EXPECT(crc() == off);
 }
 
+static uint32_t *draw_pattern(uint32_t *pixels, uint32_t seed)
+{
+	for (int i = 0; i < SIDE * SIDE; i++)
+		pixels[i] = (i + seed) * 2654435761U;
+	return pixels;
+}
+
+/* Sends a command that ends in a list of entries: for @pixels, in pieces of that size. */
+static void send_with_entries(const void *head, size_t head_size, const void *pixels,
+			      uint32_t count, uint32_t piece)
+{
+	size_t size = head_size + count * sizeof(struct virtio_gpu_mem_entry);
+	char *command = memcpy(raw_alloc(size), head, head_size);
+	struct virtio_gpu_mem_entry *entries = (void *)(command + head_size);
+	uint32_t distinct = BLOB_SIZE / piece;
+
+	for (uint32_t i = 0; i < count; i++) {
+		entries[i].addr = i < distinct ? raw_physical((const char *)pixels + i * piece) :
+						 entries[i % distinct].addr;
+		entries[i].length = piece;
+	}
+	answer(command, size, OK, __LINE__);
+}
+
+static void create_blob_in_pieces(uint32_t id, const uint32_t *pixels, uint32_t piece)
+{
+	struct virtio_gpu_resource_create_blob create = {
+		.hdr.type = VIRTIO_GPU_CMD_RESOURCE_CREATE_BLOB,
+		.resource_id = id,
+		.blob_mem = VIRTIO_GPU_BLOB_MEM_GUEST,
+		.blob_flags = VIRTIO_GPU_BLOB_FLAG_USE_SHAREABLE,
+		.nr_entries = BLOB_SIZE / piece,
+		.size = BLOB_SIZE,
+	};
+
+	send_with_entries(&create, sizeof(create), pixels, create.nr_entries, piece);
+}
+
+static void attach_backing(uint32_t id, const void *pixels, uint32_t pages)
+{
+	struct virtio_gpu_resource_attach_backing attach = {
+		.hdr.type = VIRTIO_GPU_CMD_RESOURCE_ATTACH_BACKING,
+		.resource_id = id,
+		.nr_entries = pages,
+	};
+
+	send_with_entries(&attach, sizeof(attach), pixels, pages, RAW_PAGE);
+}
+
+/* @pixels fill the last of its @pages, over and over. */
+static void create_texture(uint32_t id, uint32_t format, const uint32_t *pixels, uint32_t pages)
+{
+	struct virtio_gpu_resource_create_2d create = {
+		.hdr.type = VIRTIO_GPU_CMD_RESOURCE_CREATE_2D,
+		.resource_id = id,
+		.format = format,
+		.width = SIDE,
+		.height = SIDE,
+	};
+	struct virtio_gpu_transfer_to_host_2d transfer = {
+		.hdr.type = VIRTIO_GPU_CMD_TRANSFER_TO_HOST_2D,
+		.r = { .width = SIDE, .height = SIDE },
+		.offset = (pages - BLOB_PAGES) * RAW_PAGE,
+		.resource_id = id,
+	};
+
+	ANSWER(create, OK);
+	attach_backing(id, pixels, pages);
+	ANSWER(transfer, OK);
+}
+
+/* Returns the picture's CRC. */
+static uint32_t show_texture(uint32_t id, struct virtio_gpu_rect part)
+{
+	struct virtio_gpu_set_scanout set = {
+		.hdr.type = VIRTIO_GPU_CMD_SET_SCANOUT,
+		.r = part,
+		.resource_id = id,
+	};
+
+	ANSWER(set, OK);
+	ANSWER(fenced_flush(id), OK);
+	return crc();
+}
+
+/* A blob looks like a texture with the same pixels, also after they have changed. */
+static void compare_with_textures(uint32_t piece)
+{
+	struct virtio_neptune_set_scanout set = set_scanout(FIRST);
+	uint32_t *pixels = draw_pattern(raw_alloc(BLOB_SIZE), 0), lower, shown;
+	const struct virtio_gpu_rect whole = set.r, part = { 3, 5, 32, 16 };
+
+	create_blob_in_pieces(FIRST, pixels, piece);
+	create_texture(SECOND, VIRTIO_GPU_FORMAT_B8G8R8X8_UNORM, pixels, BLOB_PAGES);
+	shown = show(set);
+	EXPECT(shown == show_texture(SECOND, whole));
+
+	lower = show_texture(SECOND, (struct virtio_gpu_rect){ 3, 13, 32, 16 });
+	set.r = part;
+	set.image.width = set.image.height = SIDE - 8;
+	set.planes.offsets[0] = 8 * PITCH;
+	EXPECT(show(set) == lower && lower != shown);
+
+	set = set_scanout(FIRST);
+	set.image.format = DRM_FORMAT_XBGR8888;
+	show(set);
+	create_texture(THIRD, VIRTIO_GPU_FORMAT_R8G8B8X8_UNORM, draw_pattern(pixels, 1),
+		       BLOB_PAGES);
+	ANSWER(fenced_flush(FIRST), OK);
+	shown = crc();
+	EXPECT(shown == show_texture(THIRD, whole));
+}
+
+static void test_picture(void)
+{
+	compare_with_textures(RAW_PAGE);
+}
+
+/* No udmabuf can be made of this. */
+static void test_scattered_blob(void)
+{
+	compare_with_textures(RAW_PAGE / 32);
+}
+
+/* The pages of an 81 MB texture, in a guest whose memory is fully fragmented. */
+static void test_many_entries(void)
+{
+	const uint32_t *pixels = draw_pattern(raw_alloc(BLOB_SIZE), 0);
+	uint32_t shown;
+
+	create_blob_in_pieces(FIRST, pixels, RAW_PAGE);
+	create_texture(SECOND, VIRTIO_GPU_FORMAT_B8G8R8X8_UNORM, pixels, 20000);
+	shown = show(set_scanout(FIRST));
+	EXPECT(show_texture(SECOND, set_scanout(FIRST).r) == shown);
+}
+
 /* A new size makes the display redraw, which must not touch the blob. */
 static void test_late_flush(void)
 {
@@ -469,6 +629,55 @@ static void test_overlay(void)
 	EXPECT(present() == off);
 }
 
+static void test_detach_texture_overlay(void)
+{
+	struct virtio_gpu_resource_detach_backing detach = {
+		.hdr.type = VIRTIO_GPU_CMD_RESOURCE_DETACH_BACKING,
+		.resource_id = FIRST,
+	};
+	uint32_t off = crc(), shown;
+
+	create_texture(FIRST, VIRTIO_GPU_FORMAT_B8G8R8X8_UNORM,
+		       draw_pattern(raw_alloc(BLOB_SIZE), 0), BLOB_PAGES);
+	ANSWER(set_overlay(FIRST), OK);
+	shown = present();
+	ANSWER(detach, OK);
+	EXPECT(shown != off && present() == shown);
+}
+
+static void create_3d(uint32_t id, uint32_t target, uint32_t format, uint32_t bind, uint32_t height,
+		      uint32_t layers)
+{
+	struct virtio_gpu_resource_create_3d create = {
+		.hdr.type = VIRTIO_GPU_CMD_RESOURCE_CREATE_3D,
+		.resource_id = id,
+		.target = target,
+		.format = format,
+		.bind = bind,
+		.width = SIDE,
+		.height = height,
+		.depth = 1,
+		.array_size = layers,
+	};
+
+	ANSWER(create, OK);
+}
+
+/* The name of a GL buffer may also be that of somebody's texture. */
+static void test_overlay_kinds(void)
+{
+	const uint32_t format = VIRTIO_GPU_FORMAT_B8G8R8A8_UNORM;
+	struct virtio_neptune_set_overlay row = set_overlay(FIRST);
+
+	create_3d(FIRST, VIRGL_BUFFER, VIRGL_FORMAT_R8, VIRGL_BIND_VERTICES, 1, 1);
+	create_3d(SECOND, VIRGL_TEXTURE_2D_ARRAY, format, VIRGL_BIND_SAMPLER, SIDE, 2);
+	create_3d(THIRD, VIRGL_TEXTURE_2D, format, VIRGL_BIND_SAMPLER, SIDE, 1);
+	row.source.r.height = 1;
+	ANSWER(row, BAD_PARAMETER);
+	ANSWER(set_overlay(SECOND), BAD_PARAMETER);
+	ANSWER(set_overlay(THIRD), OK);
+}
+
 #define REFUSES_OVERLAY(field, value, error) do {				\
 		struct virtio_neptune_set_overlay set = set_overlay(SECOND);	\
 		set.field = value;						\
@@ -554,6 +763,40 @@ static void test_gamma(void)
 	EXPECT(show(set_scanout(FIRST)) == first);
 }
 
+/* The suite sees from QEMU's trace that the viewer never gets the texture itself. */
+static void test_gamma_on_textures(void)
+{
+	struct {
+		struct virtio_neptune_set_gamma set;
+		struct virtio_neptune_gamma_entry table[VIRTIO_NEPTUNE_GAMMA_SIZE];
+	} black = {
+		.set = { { .type = VIRTIO_NEPTUNE_CMD_SET_GAMMA }, 0, VIRTIO_NEPTUNE_GAMMA_SIZE },
+	};
+	const struct virtio_gpu_rect whole = set_scanout(FIRST).r;
+	uint32_t *pixels = raw_alloc(BLOB_SIZE), shown;
+
+	create_texture(FIRST, VIRTIO_GPU_FORMAT_B8G8R8X8_UNORM, pixels, BLOB_PAGES);
+	create_texture(SECOND, VIRTIO_GPU_FORMAT_B8G8R8X8_UNORM, draw_pattern(pixels, 0),
+		       BLOB_PAGES);
+	ANSWER(black, OK);
+	shown = show_texture(FIRST, whole);
+	EXPECT(show_texture(SECOND, whole) == shown);
+}
+
+/* The suite sees what the viewer gets. */
+static void test_hotspot(void)
+{
+	struct virtio_gpu_update_cursor update = {
+		.hdr.type = VIRTIO_GPU_CMD_UPDATE_CURSOR,
+		.resource_id = FIRST,
+		.hot_x = SIDE,
+		.hot_y = -1,
+	};
+
+	create_blob(FIRST, 0xff405060);
+	ANSWER(update, 0);
+}
+
 /* Returns the picture's CRC. */
 static uint32_t show_cursor(uint32_t id, uint16_t width, uint16_t height)
 {
@@ -597,18 +840,94 @@ static void test_cursor_sizes(void)
 	EXPECT(show_cursor(0, 0, 0) == bare);
 }
 
-static void hold_flush(void)
+static void create_context(uint32_t capset)
+{
+	struct virtio_gpu_ctx_create create = {
+		.hdr = { .type = VIRTIO_GPU_CMD_CTX_CREATE, .ctx_id = capset },
+		.context_init = capset,
+	};
+
+	ANSWER(create, OK);
+}
+
+/* In the context that was made for that capset. */
+static struct virtio_gpu_cmd_submit fenced_submit(uint32_t capset, uint64_t fence_id)
+{
+	return (struct virtio_gpu_cmd_submit){
+		.hdr = { VIRTIO_GPU_CMD_SUBMIT_3D, VIRTIO_GPU_FLAG_FENCE, fence_id, capset },
+	};
+}
+
+static void test_timed_fences(void)
+{
+	EXPECT(!(capset_flags() & VIRTIO_NEPTUNE_F_PROMPT_FENCES));
+}
+
+static void test_ring_fence(void)
+{
+	struct virtio_gpu_cmd_submit gl = fenced_submit(VIRTIO_GPU_CAPSET_VIRGL, 1);
+	struct virtio_gpu_cmd_submit vulkan = fenced_submit(VIRTIO_GPU_CAPSET_VENUS, 2);
+	const struct virtio_gpu_ctrl_hdr *response;
+
+	create_context(VIRTIO_GPU_CAPSET_VIRGL);
+	create_context(VIRTIO_GPU_CAPSET_VENUS);
+	switch_on(HOLD);
+	raw_send(&gl, sizeof(gl));
+	vulkan.hdr.flags |= VIRTIO_GPU_FLAG_INFO_RING_IDX;
+	response = ANSWER(vulkan, OK);
+	EXPECT(response->fence_id == 2 && !raw_receive(HELD_MS));
+	switch_off(HOLD);
+	response = receive(OK, __LINE__);
+	EXPECT(response->fence_id == 1);
+}
+
+/* The suite sees from QEMU's trace that it did not leave these to its timer. */
+static void test_queries(void)
+{
+	struct virtio_gpu_ctx_resource attach = {
+		.hdr = { VIRTIO_GPU_CMD_CTX_ATTACH_RESOURCE, .ctx_id = VIRTIO_GPU_CAPSET_VIRGL },
+		.resource_id = FIRST,
+	};
+	volatile uint32_t *state = raw_alloc(RAW_PAGE);
+
+	EXPECT(capset_flags() & VIRTIO_NEPTUNE_F_PROMPT_FENCES);
+	create_context(VIRTIO_GPU_CAPSET_VIRGL);
+	create_3d(FIRST, VIRGL_BUFFER, VIRGL_FORMAT_R8, VIRGL_BIND_CUSTOM, 1, 1);
+	attach_backing(FIRST, (void *)state, 1);
+	ANSWER(attach, OK);
+
+	for (uint32_t id = 1; id <= 20; id++) {
+		struct {
+			struct virtio_gpu_cmd_submit submit;
+			uint32_t words[12];
+		} command = {
+			fenced_submit(VIRTIO_GPU_CAPSET_VIRGL, id),
+			{ VIRGL_CREATE_QUERY, id, 0, 0, FIRST, VIRGL_BEGIN_QUERY, id,
+			  VIRGL_END_QUERY, id, VIRGL_GET_QUERY_RESULT, id, 0 },
+		};
+
+		*state = 0;
+		command.submit.size = sizeof(command.words);
+		ANSWER(command, OK);
+		EXPECT(*state == VIRGL_QUERY_DONE);
+	}
+}
+
+/* Returns the command, as the device sees it. */
+static struct virtio_gpu_ctrl_hdr *hold_flush(void)
 {
 	struct virtio_gpu_resource_flush flush;
+	struct virtio_gpu_ctrl_hdr *sent;
 
 	create_blob(FIRST, 0x102030);
 	create_blob(SECOND, 0x405060);
 	show(set_scanout(FIRST));
 	ANSWER(set_scanout(SECOND), OK);
-	close(MUST(creat(HOLD_FILE, 0644)));
+	switch_on(HOLD);
 	flush = fenced_flush(SECOND);
-	raw_send(&flush, sizeof(flush));
+	sent = raw_send(&flush, sizeof(flush));
 	EXPECT(!raw_receive(HELD_MS));
+	return sent;
 }
 
 static void test_held_flush(void)
@@ -616,9 +935,24 @@ static void test_held_flush(void)
 	const struct virtio_gpu_ctrl_hdr *response;
 
 	hold_flush();
-	MUST(unlink(HOLD_FILE));
+	switch_off(HOLD);
 	response = receive(OK, __LINE__);
 	EXPECT(response->flags == VIRTIO_GPU_FLAG_FENCE && response->fence_id);
+}
+
+/* It is still the flush that is answered, and the next one is not skipped. */
+static void test_held_flush_rewritten(void)
+{
+	struct virtio_neptune_set_overlay overlay = set_overlay(FIRST);
+	uint32_t before;
+
+	hold_flush()->type = VIRTIO_GPU_CMD_GET_DISPLAY_INFO;
+	switch_off(HOLD);
+	receive(OK, __LINE__);
+	before = crc();
+	ANSWER(overlay, OK);
+	ANSWER(fenced_flush(SECOND), OK);
+	EXPECT(crc() != before);
 }
 
 static void test_held_present(void)
@@ -627,10 +961,10 @@ static void test_held_present(void)
 
 	create_blob(FIRST, 0x102030);
 	ANSWER(set_scanout(FIRST), OK);
-	close(MUST(creat(HOLD_FILE, 0644)));
+	switch_on(HOLD);
 	raw_send(&command, sizeof(command));
 	EXPECT(!raw_receive(HELD_MS));
-	MUST(unlink(HOLD_FILE));
+	switch_off(HOLD);
 	receive(VIRTIO_NEPTUNE_RESP_OK_PRESENT, __LINE__);
 }
 
@@ -638,7 +972,7 @@ static void test_reset_while_held(void)
 {
 	hold_flush();
 	raw_reset();
-	MUST(unlink(HOLD_FILE));
+	switch_off(HOLD);
 	test_crc();
 }
 
@@ -656,20 +990,38 @@ static const struct {
 	{ "short-commands", test_short_commands, false },
 	{ "crc", test_crc, false },
 	{ "standard-commands", test_standard_commands, false },
+	{ "picture", test_picture, false },
+	{ "scattered-blob", test_scattered_blob, false },
+	{ "many-entries", test_many_entries, false },
 	{ "late-flush", test_late_flush, false },
 	{ "unref-while-shown", test_unref_while_shown, false },
 	{ "detach-while-shown", test_detach_while_shown, false },
 	{ "reset-while-shown", test_reset_while_shown, false },
 	{ "present", test_present, false },
 	{ "overlay", test_overlay, false },
+	{ "detach-texture-overlay", test_detach_texture_overlay, false },
+	{ "overlay-kinds", test_overlay_kinds, false },
 	{ "bad-overlays", test_bad_overlays, false },
 	{ "gamma", test_gamma, false },
 	{ "cursor-sizes", test_cursor_sizes, false },
 	{ "absent", test_absent, true },
+	{ "gamma-on-textures", test_gamma_on_textures, true },
+	{ "hotspot", test_hotspot, true },
+	{ "timed-fences", test_timed_fences, true },
+	{ "ring-fence", test_ring_fence, true },
+	{ "queries", test_queries, true },
+	{ "held-flush-rewritten", test_held_flush_rewritten, true },
 	{ "held-flush", test_held_flush, true },
 	{ "held-present", test_held_present, true },
 	{ "reset-while-held", test_reset_while_held, true },
 };
+
+/* Otherwise the host would keep pages that this process frees, or wait for ever. */
+static void clean_up(void)
+{
+	switch_off(HOLD);
+	raw_reset();
+}
 
 int main(int argc, char **argv)
 {
@@ -680,8 +1032,7 @@ int main(int argc, char **argv)
 			puts(cases[i].name);
 		if (argc == 3 && !strcmp(argv[2], cases[i].name)) {
 			raw_open(argv[1]);
-			/* Otherwise the host would keep pages that this process frees. */
-			atexit(raw_reset);
+			atexit(clean_up);
 			cases[i].run();
 			return EXIT_SUCCESS;
 		}

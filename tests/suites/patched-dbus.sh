@@ -15,7 +15,6 @@ COMPRESSED=0x800000000000041
 TILED=0x100000000000009
 
 if ! in_guest; then
-	rm -f $TOOLS/hold
 	run_with_viewer $SEEN
 	exit
 fi
@@ -32,6 +31,20 @@ arrives()
 	await image logged image "$1" && await image viewer_shows
 }
 
+viewer_gets_no_raw_texture()
+{
+	local count
+
+	# Only the guest's 2D resources have their first row at the bottom.
+	traced dbus_scanout_texture y0top:1 picture &&
+		count=$(traces dbus_scanout_texture y0top:1 gamma-on-textures) && ((count == 0))
+}
+
+hotspot_is_clamped()
+{
+	$TOOLS/wire "$device" hotspot && eventually grep -x 'cursor 64x64, hotspot 63,0' $SEEN
+}
+
 PATIENCE=30; open_session || exit
 client_check "dbus: a tiled image arrives" arrives " $TILED [^,]*,[^,]*$" $TILED
 client_check "dbus: a compressed image arrives" arrives " $COMPRESSED [^,]*,[^,]*$" $COMPRESSED
@@ -39,4 +52,9 @@ client_check "dbus: an image of two planes arrives" arrives " $TWO_PLANES .*,.*,
 client_check "dbus: the GPU's ranking decides" arrives " $COMPRESSED " 0 $TILED $COMPRESSED
 take_device || exit
 mapfile -t cases < <($TOOLS/wire --list)
-check_wire dbus "${cases[@]}" held-flush held-present reset-while-held
+check_wire dbus "${cases[@]}" held-flush held-flush-rewritten held-present reset-while-held
+check "dbus: the viewer gets no picture without its gamma" viewer_gets_no_raw_texture
+check "dbus: a hotspot is kept inside the cursor" hotspot_is_clamped
+touch "$NEPTUNE_SWITCHES.external"
+check "dbus: a blob that GL refuses unannounced is copied" \
+	traced virtio_gpu_neptune_copy 'external texture' picture

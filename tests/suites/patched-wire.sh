@@ -1,19 +1,24 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0-only
-# seconds: 40
+# seconds: 60
+# ci: 7.3
 # qemu: 7.3
+# needs: qemu
 #
-# The patched QEMU keeps to the wire extension, whatever a guest sends.
+# The patched QEMU keeps to the wire extension, whatever a guest sends. Its fences are
+# checked on Debian testing's virglrenderer too, which reports them from a thread.
 
 # shellcheck source=tests/qemu/suite.sh
 . "$(dirname "$0")/../qemu/suite.sh"
 
 if ! in_guest; then
 	build_tools || exit
-	export NEPTUNE_DRIVER=none
+	export NEPTUNE_DRIVER=none NEPTUNE_QEMU_PRELOAD=$STRICT_GL NEPTUNE_VIRGL=stable
 	status=0
 	run_patched || status=1
-	run_patched --device-args neptune-scanout=false --kernel-args noextension || status=1
+	NEPTUNE_VIRGL=testing run_patched --kernel-args fencethread || status=1
+	[ -n "${NEPTUNE_CI:-}" ] ||
+		run_patched --device-args neptune-scanout=false --kernel-args noextension || status=1
 	exit $status
 fi
 
@@ -25,8 +30,11 @@ migration_is_blocked()
 take_device || exit
 if grep -qw noextension /proc/cmdline; then
 	check_wire "switched off" absent
+elif grep -qw fencethread /proc/cmdline; then
+	check_wire "new virglrenderer" picture ring-fence
+	check "new virglrenderer: queries" traced virtio_gpu_renderer_calls '' queries
 else
 	mapfile -t cases < <($TOOLS/wire --list)
-	check_wire sdl "${cases[@]}"
+	check_wire sdl "${cases[@]}" timed-fences
 	check "migration is blocked" migration_is_blocked
 fi

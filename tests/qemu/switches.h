@@ -1,0 +1,43 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/*
+ * Files through which a guest steers the viewer and the stand-ins in QEMU. A switch is on
+ * while the file $NEPTUNE_SWITCHES.NAME exists.
+ */
+#ifndef SWITCHES_H
+#define SWITCHES_H
+
+#include <fcntl.h>
+#include <limits.h>
+#include <stdbool.h>
+#include <stdio.h>
+#include <unistd.h>
+
+#include "must.h"
+
+/* The viewer does not finish drawing, and the GPU finishes nothing. */
+#define HOLD		"hold"
+/* EGL takes a linear dma-buf only as an external texture. */
+#define EXTERNAL	"external"
+
+static inline char *switch_path(char path[PATH_MAX], const char *name)
+{
+	snprintf(path, PATH_MAX, "%s.%s", getenv("NEPTUNE_SWITCHES") ?: "switch", name);
+	return path;
+}
+
+static inline bool switch_is_on(const char *name)
+{
+	return !access(switch_path((char[PATH_MAX]){}, name), F_OK);
+}
+
+static inline void switch_on(const char *name)
+{
+	close(MUST(creat(switch_path((char[PATH_MAX]){}, name), 0644)));
+}
+
+static inline void switch_off(const char *name)
+{
+	unlink(switch_path((char[PATH_MAX]){}, name));
+}
+
+#endif
