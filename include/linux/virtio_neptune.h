@@ -20,10 +20,10 @@
 
 /* The host answers VIRTIO_NEPTUNE_CMD_GET_CRC. */
 #define VIRTIO_NEPTUNE_F_CRC		0x1
-/* The host reports a fence when it retires, without being notified again. */
+/* The host reports every fence when it retires, without being notified again. */
 #define VIRTIO_NEPTUNE_F_PROMPT_FENCES	0x2
 
-/* Since version 2. The host answers VIRTIO_NEPTUNE_CMD_PRESENT, which the rest need. */
+/* The host answers VIRTIO_NEPTUNE_CMD_PRESENT. The rest need this, and it needs version 2. */
 #define VIRTIO_NEPTUNE_F_PRESENT	0x4
 /* The display shows a frame when it comes, and not at a fixed rate. */
 #define VIRTIO_NEPTUNE_F_ON_DEMAND	0x8
@@ -50,7 +50,8 @@
  * @magic: VIRTIO_NEPTUNE_MAGIC.
  * @version: The host's newest version, at least 1. Later ones only add.
  * @flags: A mask of ``VIRTIO_NEPTUNE_F_*``. The guest ignores unknown bits.
- * @num_formats: Entries in the format list, from 1 to VIRTIO_NEPTUNE_MAX_FORMATS.
+ * @num_formats: Entries in the format list, up to VIRTIO_NEPTUNE_MAX_FORMATS. With 0,
+ *	the host withdraws the extension.
  * @formats_offset: Where the list of &struct virtio_neptune_format starts, from
  *	the start of this structure: behind it, and a multiple of 8.
  * @padding: Zero.
