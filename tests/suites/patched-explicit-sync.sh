@@ -4,14 +4,15 @@
 # qemu: 7.3
 #
 # The suite zero-copy, in a sway that takes explicit fences from Xwayland. That sets
-# points only for a client that does, which the stock Venus cannot.
+# points only for a client that does, which the stock Venus cannot. Also vkcube in
+# mutter: unlike DXVK, it does not enable timeline semaphores.
 
 # shellcheck source=tests/desktops/suite.sh
 . "$(dirname "$0")/../desktops/suite.sh"
 # shellcheck source=tests/clients/guest/zero-copy.sh
 . tests/clients/guest/zero-copy.sh
 
-RELEASES=(sway)
+RELEASES=(sway stable)
 FRAMES=3
 PROTOCOL=$LOGS/protocol
 
@@ -56,5 +57,22 @@ triangle_is_direct()
 		triangle_is_scanned_out $((FRAMES - 1)) && frames_have_points
 }
 
-open_session && mount_roots && trace_buffers && start_logged_sway && start_wine || exit
-client_check "explicit sync: DXVK's buffers are scanned out" triangle_is_direct
+run_dxvk()
+{
+	trace_buffers && start_logged_sway && start_wine && triangle_is_direct
+}
+
+vkcube_has_points()
+{
+	mutter_start && VN_EXPLICIT_SYNC=1 WAYLAND_DEBUG=client timeout -s KILL "$PATIENCE" \
+		vkcube --wsi wayland --c $((TRACED_FRAMES + 5)) 2>"$PROTOCOL" && frames_have_points
+}
+
+run_vkcube()
+{
+	PATTERN='' client_check "$title takes vkcube's explicit fences" vkcube_has_points
+}
+
+PATIENCE=120; open_desktop_session || exit
+check_desktop mutter stable run_vkcube
+client_check "explicit sync: DXVK's buffers are scanned out" run_dxvk

@@ -3,13 +3,15 @@
  *
  * Common WSI takes its syncobjs from exported timeline semaphores. Venus's
  * live on the host and cannot be exported, but WSI never waits for these
- * through Vulkan. So each gets a syncobj beside it, and a present is followed
- * by a job that signals the same point there.
+ * through Vulkan. Nor need the program have enabled timelines on its device.
+ * So each is a syncobj behind a binary semaphore that stays unused, and a job
+ * signals the point after the submission that would have.
  *
  * SPDX-License-Identifier: MIT
  */
 
 #include "util/u_debug.h"
+#include "venus-protocol/vn_protocol_driver_queue.h"
 #include "venus-protocol/vn_protocol_driver_transport.h"
 #include "wsi_common_private.h"
 
@@ -60,22 +62,14 @@ vn_wsi_create_semaphore(VkDevice device,
       vk_device_set_drm_fd(&dev->base.vk, dev->renderer->info.syncobj_fd);
    simple_mtx_unlock(&dev->mutex);
 
-   const VkSemaphoreTypeCreateInfo timeline = {
-      .sType = VK_STRUCTURE_TYPE_SEMAPHORE_TYPE_CREATE_INFO,
-      .semaphoreType = VK_SEMAPHORE_TYPE_TIMELINE,
-   };
-   const VkSemaphoreCreateInfo unexported = {
+   const VkSemaphoreCreateInfo binary = {
       .sType = VK_STRUCTURE_TYPE_SEMAPHORE_CREATE_INFO,
-      .pNext = &timeline,
    };
-   VkResult result =
-      vn_CreateSemaphore(device, &unexported, alloc, out_semaphore);
+   VkResult result = vn_CreateSemaphore(device, &binary, alloc, out_semaphore);
    if (result != VK_SUCCESS)
       return result;
 
-   /* An external semaphore remembers the submission that signals it. */
    struct vn_semaphore *sem = vn_semaphore_from_handle(*out_semaphore);
-   sem->is_external = true;
 
    result = vn_renderer_sync_create(dev->renderer, 0,
                                     VN_RENDERER_SYNC_SHAREABLE, &sem->syncobj);
@@ -101,6 +95,72 @@ vn_wsi_export_semaphore(VkDevice device,
    return *out_fd < 0 ? VK_ERROR_TOO_MANY_OBJECTS : VK_SUCCESS;
 }
 
+/* Signals the point once all that the queue has been given is done. */
+static VkResult
+vn_signal_point(VkQueue queue_handle, const VkSemaphoreSubmitInfo *point)
+{
+   struct vn_queue *queue = vn_queue_from_handle(queue_handle);
+   struct vn_device *dev = vn_device_from_vk(queue->base.vk.base.device);
+   struct vn_ring_submit_command mark;
+   uint32_t command[8];
+   struct vn_cs_encoder encoder =
+      VN_CS_ENCODER_INITIALIZER_LOCAL(command, sizeof(command));
+
+   /* The host must have taken the frame from the ring before it fences. An
+    * empty submission gives a place in the ring to wait for.
+    */
+   vn_submit_vkQueueSubmit(dev->primary_ring, 0, queue_handle, 0, NULL,
+                           VK_NULL_HANDLE, &mark);
+   if (!mark.ring_seqno_valid)
+      return VK_ERROR_DEVICE_LOST;
+   vn_encode_vkWaitRingSeqnoMESA(
+      &encoder, 0, vn_ring_get_id(dev->primary_ring), mark.ring_seqno);
+
+   const struct vn_renderer_submit_batch batch = {
+      .ring_idx = queue->ring_idx,
+      .cs_data = command,
+      .cs_size = vn_cs_encoder_get_len(&encoder),
+      .syncs = &vn_semaphore_from_handle(point->semaphore)->syncobj,
+      .sync_values = &point->value,
+      .sync_count = 1,
+   };
+   return vn_renderer_submit(
+      dev->renderer,
+      &(struct vn_renderer_submit){ .batches = &batch, .batch_count = 1 });
+}
+
+static VKAPI_ATTR VkResult VKAPI_CALL
+vn_wsi_queue_submit(VkQueue queue,
+                    uint32_t count,
+                    const VkSubmitInfo2 *info,
+                    VkFence fence)
+{
+   const VkSemaphoreSubmitInfo *signals = info->pSignalSemaphoreInfos;
+   STACK_ARRAY(VkSemaphoreSubmitInfo, others, info->signalSemaphoreInfoCount);
+   VkSubmitInfo2 for_host = *info;
+
+   /* That is how WSI submits. */
+   assert(count == 1);
+
+   for_host.pSignalSemaphoreInfos = others;
+   for_host.signalSemaphoreInfoCount = 0;
+   for (uint32_t i = 0; i < info->signalSemaphoreInfoCount; i++) {
+      if (!vn_semaphore_from_handle(signals[i].semaphore)->syncobj)
+         others[for_host.signalSemaphoreInfoCount++] = signals[i];
+   }
+
+   VkResult result = vn_QueueSubmit2(queue, 1, &for_host, fence);
+
+   for (uint32_t i = 0; i < info->signalSemaphoreInfoCount; i++) {
+      if (result == VK_SUCCESS &&
+          vn_semaphore_from_handle(signals[i].semaphore)->syncobj)
+         result = vn_signal_point(queue, &signals[i]);
+   }
+
+   STACK_ARRAY_FINISH(others);
+   return result;
+}
+
 void
 vn_explicit_sync_init(struct vn_physical_device *physical_dev)
 {
@@ -116,62 +176,7 @@ vn_explicit_sync_init(struct vn_physical_device *physical_dev)
    wsi->CreateSemaphore = vn_wsi_create_semaphore;
    wsi->DestroySemaphore = vn_wsi_destroy_semaphore;
    wsi->GetSemaphoreFdKHR = vn_wsi_export_semaphore;
-}
-
-/* Its point is 0 before the first present, and always with implicit sync. */
-static const struct wsi_image_explicit_sync_timeline *
-vn_image_timeline(VkSwapchainKHR swapchain,
-                  uint32_t index,
-                  enum wsi_explicit_sync_timelines which)
-{
-   VK_FROM_HANDLE(wsi_swapchain, chain, swapchain);
-
-   return &chain->get_wsi_image(chain, index)->explicit_sync[which];
-}
-
-static VkResult
-vn_signal_point(struct vn_device *dev,
-                const struct wsi_image_explicit_sync_timeline *acquire)
-{
-   struct vn_semaphore *sem = vn_semaphore_from_handle(acquire->semaphore);
-   const struct vn_sync_payload_external *frame = &sem->external_payload;
-   uint32_t command[8];
-   struct vn_cs_encoder encoder =
-      VN_CS_ENCODER_INITIALIZER_LOCAL(command, sizeof(command));
-
-   /* The host must have taken the frame from the ring before it fences. */
-   if (frame->ring_seqno_valid) {
-      vn_encode_vkWaitRingSeqnoMESA(
-         &encoder, 0, vn_ring_get_id(dev->primary_ring), frame->ring_seqno);
-   }
-
-   const struct vn_renderer_submit_batch batch = {
-      .ring_idx = frame->ring_idx,
-      .cs_data = command,
-      .cs_size = vn_cs_encoder_get_len(&encoder),
-      .syncs = &sem->syncobj,
-      .sync_values = &acquire->timeline,
-      .sync_count = 1,
-   };
-   return vn_renderer_submit(
-      dev->renderer,
-      &(struct vn_renderer_submit){ .batches = &batch, .batch_count = 1 });
-}
-
-VkResult
-vn_explicit_sync_present(struct vn_device *dev,
-                         const VkPresentInfoKHR *info,
-                         VkResult result)
-{
-   for (uint32_t i = 0; i < info->swapchainCount; i++) {
-      const struct wsi_image_explicit_sync_timeline *acquire =
-         vn_image_timeline(info->pSwapchains[i], info->pImageIndices[i],
-                           WSI_ES_ACQUIRE);
-
-      if (acquire->timeline && vn_signal_point(dev, acquire) != VK_SUCCESS)
-         result = VK_ERROR_DEVICE_LOST;
-   }
-   return result;
+   wsi->QueueSubmit2 = vn_wsi_queue_submit;
 }
 
 bool
@@ -180,12 +185,14 @@ vn_explicit_sync_acquire(struct vn_device *dev,
                          uint32_t index,
                          int *out_sync_file)
 {
+   VK_FROM_HANDLE(wsi_swapchain, chain, swapchain);
    const struct wsi_image_explicit_sync_timeline *release =
-      vn_image_timeline(swapchain, index, WSI_ES_RELEASE);
+      &chain->get_wsi_image(chain, index)->explicit_sync[WSI_ES_RELEASE];
    struct util_sync_provider *sync = dev->base.vk.sync;
    uint32_t handle = release->handle, binary;
    uint64_t point = release->timeline;
 
+   /* It is 0 before the first present, and always with implicit sync. */
    if (!point)
       return false;
    if (!sync->timeline_wait(sync, &handle, &point, 1, 0, 0, NULL))

@@ -55,12 +55,6 @@ vn_present_submit(struct vn_device *dev,
 void
 vn_explicit_sync_init(struct vn_physical_device *physical_dev);
 
-/* Signals the acquire points of a present, and passes its result on. */
-VkResult
-vn_explicit_sync_present(struct vn_device *dev,
-                         const VkPresentInfoKHR *info,
-                         VkResult result);
-
 /* Returns whether the image has a release point. If that is still to be
  * signaled, a sync file for it replaces the caller's -1.
  */
