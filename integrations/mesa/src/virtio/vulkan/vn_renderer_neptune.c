@@ -967,8 +967,9 @@ vn_renderer_create_neptune_or_virtgpu(struct vn_instance *instance,
 
    const char *trouble = neptune_connect(npt);
    if (!trouble) {
+      /* vn_log is silent in a release build. */
       if (VN_DEBUG(INIT))
-         vn_log(instance, "using the Neptune ioctls");
+         mesa_logi("venus: using the Neptune ioctls");
       *out_renderer = &npt->base;
       return VK_SUCCESS;
    }
