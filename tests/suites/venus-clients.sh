@@ -16,7 +16,6 @@ FRAMES=6
 SRGB_GREY=7c7c7c
 
 if ! in_guest; then
-	# The operator vouches for LINEAR, so that there is direct scanout.
 	tests/clients/wine prepare && run_with_venus --driver neptune
 	exit
 fi

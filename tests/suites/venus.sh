@@ -1,18 +1,25 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0-only
 # seconds: 150
+# ci: 7.3
 # venus: 6.12 7.3
+# needs: venus
 #
 # Venus on the Neptune ioctls shares work between processes, reports a lost device,
-# and falls back to the virtgpu ioctls.
+# and falls back to the virtgpu ioctls. CI runs a few of these tests, in one guest.
 
 # shellcheck source=tests/venus/suite.sh
 . "$(dirname "$0")/../venus/suite.sh"
 
 TIMEOUT=/sys/module/neptune/parameters/job_timeout_ms
+SHORT='neptune: .* a (fence|semaphore)|layout|VN_DEBUG|reset .*: (fence|calls)|timeout .*: other'
 
 if ! in_guest; then
-	run_with_venus --driver neptune && run_with_venus --driver virtio_gpu
+	if [ -n "${NEPTUNE_CI:-}" ]; then
+		PATTERN=$SHORT run_with_venus --driver neptune
+	else
+		run_with_venus --driver neptune && run_with_venus --driver virtio_gpu
+	fi
 	exit
 fi
 
@@ -20,6 +27,11 @@ fi
 refuses()
 {
 	! VN_RENDERER=$1 $TOOLS/sharing fence 2>"$LOGS/refusal" && logged refusal "$2"
+}
+
+names_its_back_end()
+{
+	VN_DEBUG=init $TOOLS/sharing layout 2>"$LOGS/init" && logged init 'using the Neptune ioctls'
 }
 
 open_session || exit
@@ -36,13 +48,17 @@ for name in fence semaphore timeline; do
 		uses virtgpu env VN_RENDERER=virtgpu $TOOLS/sharing $name
 done
 check "an exported image has its layout" uses neptune $TOOLS/sharing layout
+check "VN_DEBUG=init names the back end" names_its_back_end
+check "a refused command ends a wait" uses neptune $TOOLS/loss refusal fence
 check "an unknown VN_RENDERER is refused" refuses other 'takes neptune or virtgpu'
 
 for name in $($TOOLS/loss --list); do
 	check "a reset ends a wait: $name" uses neptune $TOOLS/loss reset "$name"
 done
-echo 1000 >$TIMEOUT || exit
+# A job that holds up nobody gets ten times this.
+echo 400 >$TIMEOUT || exit
 for name in $($TOOLS/loss --list); do
+	wanted "a timeout ends a wait: $name" || continue
 	check "a timeout ends a wait: $name" uses neptune $TOOLS/loss timeout "$name"
 	echo 1 >/sys/kernel/debug/dri/0/reset
 done

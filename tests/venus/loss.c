@@ -1,14 +1,15 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * usage: loss reset|timeout WAIT
+ * usage: loss reset|timeout|refusal WAIT
  *        loss --list
  *
  * Loses the device under a program that waits in one of Vulkan's ways, which must
  * end in VK_ERROR_DEVICE_LOST, and prints how long that took. "timeout" needs a
- * short job_timeout_ms.
+ * short job_timeout_ms. For "refusal", the program names an object of the wrong type.
  */
 #include <fcntl.h>
 #include <pthread.h>
+#include <stdbool.h>
 #include <stdio.h>
 #include <string.h>
 #include <time.h>
@@ -22,9 +23,10 @@
 static struct gpu gpu, other;
 static VkSemaphore gate, timeline;
 static VkQueryPool queries;
-static VkFence fence;
+static VkFence fence, exported;
 static VkEvent event;
 static int sync_file;
+static bool reset;
 static _Atomic double lost_at;
 
 static double now_ms(void)
@@ -44,7 +46,6 @@ static void submit_stuck_work(void)
 	};
 	VkEventCreateInfo event_info = { STYPE(EVENT_CREATE_INFO) };
 	VkCommandBuffer commands = gpu_record(&gpu);
-	VkFence exported = gpu_fence(&gpu);
 
 	VK(vkCreateEvent(gpu.device, &event_info, NULL, &event));
 	VK(vkCreateQueryPool(gpu.device, &pool, NULL, &queries));
@@ -91,13 +92,32 @@ static VkResult poll_event(void)
 	return result;
 }
 
-/* The other device is sound after a timeout, but the fence has failed. */
 static VkResult wait_sync_file(void)
 {
-	return gpu_wait_fence(&other, gpu_import_fence(&other, sync_file));
+	return gpu_wait_fence(&gpu, gpu_import_fence(&gpu, sync_file));
 }
 
-/* Each call is answered by the host. */
+static VkResult wait_semaphore(void)
+{
+	return gpu_submit(&gpu, (struct work){ .wait = gpu_import_semaphore(&gpu, sync_file) });
+}
+
+/* The fence fails, but only a reset takes the other device too. */
+static VkResult wait_in_other_device(void)
+{
+	VkResult expected = reset ? VK_ERROR_DEVICE_LOST : VK_SUCCESS;
+	struct work work = {
+		.wait = gpu_import_semaphore(&other, MUST(dup(sync_file))),
+		.fence = gpu_fence(&other),
+	};
+
+	EXPECT(gpu_wait_fence(&other, gpu_import_fence(&other, sync_file)) == expected);
+	EXPECT(gpu_submit(&other, work) == expected);
+	EXPECT(gpu_wait_fence(&other, work.fence) == expected);
+	return wait_fence();
+}
+
+/* Each call is answered by the host. It has to fail, but may not say why. */
 static VkResult keep_calling(void)
 {
 	VkPipelineCacheCreateInfo info = { STYPE(PIPELINE_CACHE_CREATE_INFO) };
@@ -108,7 +128,29 @@ static VkResult keep_calling(void)
 	VK(vkCreatePipelineCache(gpu.device, &info, NULL, &cache));
 	while (!(result = vkGetPipelineCacheData(gpu.device, cache, &size, NULL)))
 		usleep(1000);
-	return result;
+	EXPECT(result == VK_ERROR_OUT_OF_HOST_MEMORY);
+	return wait_fence();
+}
+
+/* Vulkan does not list VK_ERROR_DEVICE_LOST for any of these. */
+static void make_other_calls(VkCommandBuffer recording)
+{
+	VkMemoryAllocateInfo allocation = { STYPE(MEMORY_ALLOCATE_INFO), .allocationSize = 4096 };
+	VkFenceGetFdInfoKHR export = {
+		STYPE(FENCE_GET_FD_INFO_KHR), .fence = exported,
+		.handleType = VK_EXTERNAL_FENCE_HANDLE_TYPE_SYNC_FD_BIT,
+	};
+	VkDeviceMemory memory;
+	VkResult result;
+	void *mapping;
+	int fd;
+
+	EXPECT(vkEndCommandBuffer(recording) != VK_ERROR_DEVICE_LOST);
+	EXPECT(DEVICE_CALL(&gpu, vkGetFenceFdKHR)(gpu.device, &export, &fd) !=
+	       VK_ERROR_DEVICE_LOST);
+	result = vkAllocateMemory(gpu.device, &allocation, NULL, &memory) ?:
+		 vkMapMemory(gpu.device, memory, 0, VK_WHOLE_SIZE, 0, &mapping);
+	EXPECT(result != VK_ERROR_DEVICE_LOST);
 }
 
 static const struct {
@@ -117,6 +159,7 @@ static const struct {
 } waits[] = {
 	{ "fence", wait_fence }, { "timeline", wait_timeline }, { "idle", wait_idle },
 	{ "query", wait_query }, { "event", poll_event }, { "sync-file", wait_sync_file },
+	{ "semaphore", wait_semaphore }, { "other-device", wait_in_other_device },
 	{ "calls", keep_calling },
 };
 
@@ -130,19 +173,34 @@ static void *reset_soon(void *unused)
 	return NULL;
 }
 
-static void lose(int reset, VkResult (*wait)(void))
+static void send_bad_command(void)
+{
+	VkCommandBuffer commands = gpu_record(&gpu);
+
+	vkCmdFillBuffer(commands, (VkBuffer)gate, 0, 4, 0);
+	gpu_submit(&gpu, (struct work){ .commands = commands, .fence = fence });
+}
+
+static void lose(const char *cause, VkResult (*wait)(void))
 {
 	VkFenceCreateInfo plain = { STYPE(FENCE_CREATE_INFO) };
+	VkCommandBuffer recording;
 	pthread_t thread;
 	VkResult result;
 
+	reset = !strcmp(cause, "reset");
 	gpu = gpu_open();
-	if (wait == wait_sync_file)
+	recording = gpu_record(&gpu);
+	if (wait == wait_in_other_device)
 		other = gpu_open();
 	gate = gpu_semaphore(&gpu, VK_SEMAPHORE_TYPE_TIMELINE);
 	timeline = gpu_semaphore(&gpu, VK_SEMAPHORE_TYPE_TIMELINE);
 	VK(vkCreateFence(gpu.device, &plain, NULL, &fence));
-	submit_stuck_work();
+	exported = gpu_fence(&gpu);
+	if (strcmp(cause, "refusal"))
+		submit_stuck_work();
+	else
+		send_bad_command();
 
 	if (reset)
 		EXPECT(!pthread_create(&thread, NULL, reset_soon, NULL));
@@ -155,6 +213,7 @@ static void lose(int reset, VkResult (*wait)(void))
 
 	EXPECT(wait_fence() == VK_ERROR_DEVICE_LOST);
 	EXPECT(gpu_submit(&gpu, (struct work){ .wait = gate }) == VK_ERROR_DEVICE_LOST);
+	make_other_calls(recording);
 	gpu_close(&gpu);
 	EXPECT(!reset || !pthread_join(thread, NULL));
 }
@@ -165,11 +224,11 @@ int main(int argc, char **argv)
 		if (argc == 2)
 			puts(waits[i].name);
 		if (argc == 3 && !strcmp(argv[2], waits[i].name)) {
-			lose(!strcmp(argv[1], "reset"), waits[i].wait);
+			lose(argv[1], waits[i].wait);
 			return EXIT_SUCCESS;
 		}
 	}
 	if (argc != 2)
-		errx(2, "usage: loss reset|timeout WAIT | loss --list");
+		errx(2, "usage: loss reset|timeout|refusal WAIT | loss --list");
 	return EXIT_SUCCESS;
 }

@@ -7,6 +7,7 @@
 
 #include "drm-uapi/drm_fourcc.h"
 #include "drm-uapi/neptune_drm.h"
+#include "util/log.h"
 
 #include "vn_device.h"
 #include "vn_device_memory.h"
@@ -18,48 +19,52 @@
 /* a lost device */
 
 bool
-vn_instance_is_lost(struct vn_instance *instance, bool stalled)
+vn_instance_is_lost(struct vn_instance *instance, enum vn_doubt doubt)
 {
    struct vn_renderer *renderer = instance ? instance->renderer : NULL;
 
    return renderer && renderer->ops.is_lost &&
-          renderer->ops.is_lost(renderer, stalled);
+          renderer->ops.is_lost(renderer, doubt);
+}
+
+bool
+vn_instance_lose(struct vn_instance *instance, const char *why)
+{
+   struct vn_renderer *renderer = instance->renderer;
+
+   if (renderer->ops.lose)
+      renderer->ops.lose(renderer, why);
+   return renderer->ops.lose;
 }
 
 VkResult
 vn_instance_vouch(struct vn_instance *instance, VkResult result)
 {
-   const bool stalled = result != VK_SUCCESS && result != VK_EVENT_SET;
+   const bool done = result == VK_SUCCESS || result == VK_EVENT_SET;
 
-   return vn_instance_is_lost(instance, stalled) ? VK_ERROR_DEVICE_LOST
-                                                 : result;
+   return vn_instance_is_lost(instance, done ? VN_NO_DOUBT : VN_STALLED)
+             ? VK_ERROR_DEVICE_LOST
+             : result;
 }
 
-VkResult
-vn_instance_explain(struct vn_instance *instance, VkResult error)
-{
-   switch (error) {
-   case VK_ERROR_OUT_OF_HOST_MEMORY:
-   case VK_ERROR_OUT_OF_DEVICE_MEMORY:
-   case VK_ERROR_MEMORY_MAP_FAILED:
-      return vn_instance_vouch(instance, error);
-   default:
-      return error;
-   }
-}
-
-/* The fence may be another process's, so the device is not marked as lost. */
+/* A failed fence may be another process's. Vulkan has no result for that, and
+ * a compositor must outlive its client, so the fence then counts as signaled.
+ */
 VkResult
 vn_sync_file_result(struct vn_device *dev, int fd)
 {
    struct sync_file_info info = { 0 };
 
-   if (fd < 0 || !dev->renderer->ops.is_lost)
+   if (fd < 0 || !dev->renderer->ops.is_lost ||
+       drmIoctl(fd, SYNC_IOC_FILE_INFO, &info) || info.status >= 0)
       return VK_SUCCESS;
 
-   return drmIoctl(fd, SYNC_IOC_FILE_INFO, &info) || info.status < 0
-             ? VK_ERROR_DEVICE_LOST
-             : VK_SUCCESS;
+   if (vn_instance_is_lost(dev->instance, VN_FAILED))
+      return VK_ERROR_DEVICE_LOST;
+
+   mesa_logw_once("venus: an imported fence has failed: %s",
+                  strerror(-info.status));
+   return VK_SUCCESS;
 }
 
 /* presenting
@@ -168,7 +173,7 @@ vn_count_memory_planes(struct vn_device *dev,
 
    vn_GetPhysicalDeviceFormatProperties2(
       vn_physical_device_to_handle(dev->physical_device), format, &props);
-   if (vn_instance_is_lost(dev->instance, false))
+   if (vn_instance_is_lost(dev->instance, VN_NO_DOUBT))
       return 0;
 
    for (uint32_t i = 0; i < list.drmFormatModifierCount; i++) {

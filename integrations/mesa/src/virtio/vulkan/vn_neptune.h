@@ -22,21 +22,31 @@ vn_renderer_create_neptune_or_virtgpu(struct vn_instance *instance,
                                       const VkAllocationCallbacks *alloc,
                                       struct vn_renderer **out_renderer);
 
-/* Call this after reading from memory that the renderer writes. It makes a
- * system call, now and then, only if the caller says that it is stalled.
- */
-bool
-vn_instance_is_lost(struct vn_instance *instance, bool stalled);
+/* It says how much a check for a lost device may cost. */
+enum vn_doubt {
+   /* no system call */
+   VN_NO_DOUBT,
+   /* the caller makes no progress: a system call now and then */
+   VN_STALLED,
+   /* a fence has failed: a system call */
+   VN_FAILED,
+};
 
-/* Returns the result, or VK_ERROR_DEVICE_LOST if that cannot be trusted. */
+/* Call this after reading from memory that the renderer writes. */
+bool
+vn_instance_is_lost(struct vn_instance *instance, enum vn_doubt doubt);
+
+/* Returns false if this renderer cannot report a lost device. */
+bool
+vn_instance_lose(struct vn_instance *instance, const char *why);
+
+/* Returns the result, or VK_ERROR_DEVICE_LOST if that cannot be trusted. It is
+ * only for the calls that Vulkan allows to say so.
+ */
 VkResult
 vn_instance_vouch(struct vn_instance *instance, VkResult result);
 
-/* Returns VK_ERROR_DEVICE_LOST if that is the true cause of the error. */
-VkResult
-vn_instance_explain(struct vn_instance *instance, VkResult error);
-
-/* The status of a sync file that has signaled, or of -1. */
+/* The result of a wait for a sync file that has signaled, or for -1. */
 VkResult
 vn_sync_file_result(struct vn_device *dev, int fd);
 

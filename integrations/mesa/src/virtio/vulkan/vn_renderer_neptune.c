@@ -95,11 +95,17 @@ DEFINE_CAST(neptune_sync, vn_renderer_sync)
       .stride = sizeof(*(first)),                                            \
    })
 
+static void
+neptune_mark_lost(struct vn_renderer *renderer, const char *why)
+{
+   if (!atomic_exchange(&to_neptune(renderer)->lost, true))
+      mesa_loge("venus: the device is lost: %s", why);
+}
+
 static VkResult
 neptune_lose(struct neptune *npt, const char *why)
 {
-   if (!atomic_exchange(&npt->lost, true))
-      mesa_loge("venus: the device is lost: %s", why);
+   neptune_mark_lost(&npt->base, why);
    return VK_ERROR_DEVICE_LOST;
 }
 
@@ -125,7 +131,7 @@ neptune_query_state(struct neptune *npt)
 }
 
 static bool
-neptune_is_lost(struct vn_renderer *renderer, bool stalled)
+neptune_is_lost(struct vn_renderer *renderer, enum vn_doubt doubt)
 {
    struct neptune *npt = to_neptune(renderer);
 
@@ -133,10 +139,10 @@ neptune_is_lost(struct vn_renderer *renderer, bool stalled)
    atomic_thread_fence(memory_order_acquire);
    if (unlikely(!*(const volatile uint32_t *)npt->canary->mmap_ptr)) {
       neptune_lose(npt, "it was reset");
-   } else if (stalled && !npt->lost) {
+   } else if (doubt != VN_NO_DOUBT && !npt->lost) {
       const int64_t now = os_time_get_nano();
 
-      if (now >= npt->next_state_query) {
+      if (doubt == VN_FAILED || now >= npt->next_state_query) {
          npt->next_state_query = now + STATE_PERIOD_NS;
          neptune_query_state(npt);
       }
@@ -416,9 +422,13 @@ neptune_submit(struct vn_renderer *renderer,
       .flags = DRM_NEPTUNE_SUBMIT_WAIT_ROOM,
    };
 
-   /* A ring that misses its notification never moves again. */
-   if (drmIoctl(npt->fd, DRM_IOCTL_NEPTUNE_SUBMIT, &args))
-      result = neptune_lose(npt, strerror(errno));
+   /* A ring that misses its notification never moves again. Most callers may
+    * not report a lost device, so that is left to the next one that may.
+    */
+   if (drmIoctl(npt->fd, DRM_IOCTL_NEPTUNE_SUBMIT, &args)) {
+      neptune_mark_lost(renderer, strerror(errno));
+      result = VK_ERROR_OUT_OF_HOST_MEMORY;
+   }
 
    for (uint32_t i = 0; result == VK_SUCCESS && i < submit->batch_count; i++) {
       for (uint32_t j = 0; j < submit->batches[i].sync_count; j++)
@@ -908,6 +918,7 @@ static const struct vn_renderer neptune_renderer = {
       .submit = neptune_submit,
       .wait = neptune_wait,
       .is_lost = neptune_is_lost,
+      .lose = neptune_mark_lost,
    },
    .shmem_ops = {
       .create = neptune_shmem_create,
