@@ -363,6 +363,16 @@ static void neptune_remove(struct virtio_device *vdev)
 	drm_dev_put(&ndev->drm);
 }
 
+/*
+ * Stops talking to the device, but does not reset it as the virtio core would.
+ * QEMU's D-Bus display aborts at a reset while it shows a texture.
+ */
+static void __maybe_unused neptune_shutdown(struct virtio_device *vdev)
+{
+	virtio_break_device(vdev);
+	virtio_synchronize_cbs(vdev);
+}
+
 static void neptune_config_changed(struct virtio_device *vdev)
 {
 	struct neptune_device *ndev = vdev->priv;
@@ -420,6 +430,7 @@ static struct virtio_driver neptune_virtio_driver = {
 	.feature_table_size = ARRAY_SIZE(neptune_features),
 	.probe = neptune_probe,
 	.remove = neptune_remove,
+	NEPTUNE_VIRTIO_SHUTDOWN(neptune_shutdown)
 	.config_changed = neptune_config_changed,
 #ifdef CONFIG_PM_SLEEP
 	.freeze = neptune_freeze,

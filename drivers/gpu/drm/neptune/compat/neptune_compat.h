@@ -93,6 +93,12 @@ void *__drm_dev_alloc(struct device *parent, const struct drm_driver *driver, si
 		      size_t offset);
 #endif
 
+#ifdef NEPTUNE_HAS_VIRTIO_SHUTDOWN
+#define NEPTUNE_VIRTIO_SHUTDOWN(fn)	.shutdown = fn,
+#else
+#define NEPTUNE_VIRTIO_SHUTDOWN(fn)
+#endif
+
 /* Where blob_alignment is in struct virtio_gpu_config. */
 #define NEPTUNE_CONFIG_BLOB_ALIGNMENT	16
 

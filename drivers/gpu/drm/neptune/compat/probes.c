@@ -26,6 +26,11 @@ HAS_FUNCTION(hrtimer_setup);
 HAS_FUNCTION(kvfree_atomic);
 #endif
 
+#ifdef PROBE_VIRTIO_SHUTDOWN
+#include <linux/virtio.h>
+HAS_MEMBER(struct virtio_driver, shutdown);
+#endif
+
 #ifdef PROBE_DEV_ALLOC
 #include <drm/drm_drv.h>
 HAS_FUNCTION(__drm_dev_alloc);
