@@ -6,6 +6,7 @@
 #
 # On each kind of QEMU device the driver binds, shows the console, unloads, and
 # does it all again. The driver is loaded by hand, to see the device before it.
+# What a script can read of the in-tree driver, it can read of this one.
 
 # shellcheck source=tests/lib.sh
 . "$(dirname "$0")/../lib.sh"
@@ -57,6 +58,28 @@ unloads()
 	rmmod neptune && [ -z "$(vmctl driver)" ] && ! compgen -G '/dev/dri/card*'
 }
 
+# describe DRIVER: bind it, and print what it logs and has in debugfs and sysfs.
+describe()
+{
+	local debug=/sys/kernel/debug/dri/0
+
+	dmesg --clear && vmctl bind "$1" || return
+	# 6.12 knows no blob alignment.
+	dmesg --notime | grep -F '[drm] ' | sed 's/ [-+]blob_alignment$//'
+	cat $debug/{name,virtio-gpu-features} /proc/fb
+	tail -n 1 $debug/virtio-gpu-host-visible-mm
+	sed 's/[0-9]\+/N/g' $debug/virtio-gpu-irq-fence
+	find $debug/ /sys/class/drm/{card0,renderD128}/ "/sys/bus/virtio/drivers/$1"/virtio*/ \
+		-printf '%P\n'
+}
+
+# The in-tree driver comes last, because it warns when it is unloaded.
+lacks_nothing()
+{
+	rmmod neptune && describe neptune >/tmp/ours && describe virtio_gpu >/tmp/theirs &&
+		grep 'features: [-+]virgl' /tmp/theirs && ! grep -vxFf /tmp/ours /tmp/theirs
+}
+
 device=$NEPTUNE_DEVICE
 [ "$device" != vga ] || check "vga: starts with the firmware's framebuffer" framebuffers_are 'VESA*'
 check "$device: binds" binds
@@ -65,3 +88,4 @@ check "$device: shows the console" console_shows 1
 check "$device: unloads" unloads
 check "$device: binds again" binds
 check "$device: shows the console again" console_shows 2
+check "$device: has the log lines and files of the in-tree driver" lacks_nothing

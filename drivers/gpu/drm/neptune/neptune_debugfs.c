@@ -3,6 +3,9 @@
 
 #include <linux/debugfs.h>
 #include <linux/seq_file.h>
+#include <linux/string_choices.h>
+#include <linux/virtio_config.h>
+#include <linux/virtio_ring.h>
 
 #include <drm/drm_debugfs.h>
 #include <drm/drm_file.h>
@@ -12,6 +15,7 @@
 #include "display/neptune_kms.h"
 #include "exec/neptune_sched.h"
 #include "memory/neptune_window.h"
+#include "transport/neptune_capset.h"
 #include "transport/neptune_queue.h"
 #include "neptune_dump.h"
 #include "neptune_host.h"
@@ -87,6 +91,73 @@ static int neptune_show_window(struct seq_file *m, void *data)
 	return 0;
 }
 
+#define FEATURE_LABEL	"%-16s : "
+
+static int neptune_show_virtgpu_features(struct seq_file *m, void *data)
+{
+	struct neptune_device *ndev = neptune_seq_device(m);
+	const struct {
+		const char *label;
+		bool present;
+	} features[] = {
+		{ "virgl", ndev->host.has_3d },
+		{ "edid", ndev->host.has_edid },
+		{ "indirect", virtio_has_feature(ndev->vdev, VIRTIO_RING_F_INDIRECT_DESC) },
+		{ "resource uuid", ndev->host.has_uuid },
+		{ "blob resources", ndev->host.has_blob },
+		{ "context init", ndev->host.has_context_init },
+	};
+	struct virtio_shm_region region;
+	unsigned int i;
+
+	for (i = 0; i < ARRAY_SIZE(features); i++)
+		seq_printf(m, FEATURE_LABEL "%s\n", features[i].label,
+			   str_yes_no(features[i].present));
+
+	seq_printf(m, FEATURE_LABEL "%u\n", "cap sets", ndev->capsets->count);
+	seq_printf(m, FEATURE_LABEL "%u\n", "scanouts", ndev->num_scanouts);
+	if (virtio_get_shm_region(ndev->vdev, &region, VIRTIO_GPU_SHM_ID_HOST_VISIBLE))
+		seq_printf(m, FEATURE_LABEL "%#llx +%#llx\n", "host visible region", region.addr,
+			   region.len);
+
+	return 0;
+}
+
+/* Two counts, of fences answered and sent, which are equal when the host is idle. */
+static int neptune_show_virtgpu_fences(struct seq_file *m, void *data)
+{
+	struct neptune_queue *q = neptune_seq_device(m)->control;
+	struct neptune_request *req;
+	unsigned int pending = 0;
+
+	guard(spinlock_irq)(&q->lock);
+
+	list_for_each_entry(req, &q->in_flight, link)
+		pending += neptune_request_is_fenced(req);
+	seq_printf(m, "fence %llu %llu\n", q->next_fence_id - 1 - pending, q->next_fence_id - 1);
+
+	return 0;
+}
+
+static int neptune_show_virtgpu_window(struct seq_file *m, void *data)
+{
+	struct neptune_device *ndev = neptune_seq_device(m);
+	struct drm_neptune_window usage;
+
+	if (!ndev->window) {
+		seq_puts(m, "Host allocations not visible to guest\n");
+		return 0;
+	}
+
+	/* The last line is that of drm_mm_print(). */
+	neptune_show_window(m, data);
+	neptune_window_usage(ndev, &usage);
+	seq_printf(m, "total: %llu, used %llu free %llu\n", usage.size, usage.used,
+		   usage.size - usage.used);
+
+	return 0;
+}
+
 static int neptune_reset_set(void *data, u64 value)
 {
 	return value == 1 ? neptune_device_reset(data, "asked for in debugfs") : -EINVAL;
@@ -136,6 +207,11 @@ static const struct drm_info_list neptune_debugfs_files[] = {
 	{ .name = "host", .show = neptune_show_host },
 	{ .name = "rings", .show = neptune_show_rings },
 	{ .name = "window", .show = neptune_show_window },
+
+	/* The in-tree driver's, which guest scripts read. */
+	{ .name = "virtio-gpu-features", .show = neptune_show_virtgpu_features },
+	{ .name = "virtio-gpu-irq-fence", .show = neptune_show_virtgpu_fences },
+	{ .name = "virtio-gpu-host-visible-mm", .show = neptune_show_virtgpu_window },
 };
 
 void neptune_debugfs_init(struct drm_minor *minor)

@@ -238,6 +238,11 @@ static int neptune_core_init(struct neptune_device *ndev)
 	return drmm_add_action(drm, neptune_finish_background_work, NULL);
 }
 
+static bool neptune_is_vga(struct device *parent)
+{
+	return dev_is_pci(parent) && to_pci_dev(parent)->class >> 8 == PCI_CLASS_DISPLAY_VGA;
+}
+
 /* Removing the VGA console writes to the legacy ports, which another card may be decoding. */
 static int neptune_claim_vga(struct pci_dev *pdev)
 {
@@ -260,10 +265,7 @@ static int neptune_claim_parent(struct device *parent)
 	dma_set_max_seg_size(parent, min_t(size_t, dma_max_mapping_size(parent) ?: UINT_MAX,
 					   UINT_MAX));
 
-	if (dev_is_pci(parent) && to_pci_dev(parent)->class >> 8 == PCI_CLASS_DISPLAY_VGA)
-		return neptune_claim_vga(to_pci_dev(parent));
-
-	return 0;
+	return neptune_is_vga(parent) ? neptune_claim_vga(to_pci_dev(parent)) : 0;
 }
 
 static void neptune_halt(struct neptune_device *ndev, int error)
@@ -295,6 +297,43 @@ static int neptune_host_init(struct neptune_device *ndev)
 		return ret;
 
 	return neptune_kms_init(ndev);
+}
+
+static char neptune_sign(bool present)
+{
+	return present ? '+' : '-';
+}
+
+/* Guest scripts choose a renderer by these lines, so they have the in-tree driver's form. */
+static void neptune_log_device(struct neptune_device *ndev)
+{
+	const struct neptune_traits *host = &ndev->host;
+	const struct drm_neptune_capset *info = ndev->capsets->info;
+	struct device *parent = ndev->drm.dev;
+	struct virtio_shm_region region;
+	unsigned int i;
+
+	if (dev_is_pci(parent))
+		DRM_INFO("pci: virtio-%s detected at %s\n",
+			 neptune_is_vga(parent) ? "vga" : "gpu-pci", dev_name(parent));
+	if (virtio_get_shm_region(ndev->vdev, &region, VIRTIO_GPU_SHM_ID_HOST_VISIBLE))
+		DRM_INFO("Host memory window: %#llx +%#llx\n", region.addr, region.len);
+
+	DRM_INFO("features: %cvirgl %cedid %cresource_blob %chost_visible\n",
+		 neptune_sign(host->has_3d), neptune_sign(host->has_edid),
+		 neptune_sign(host->has_blob), neptune_sign(ndev->window));
+	DRM_INFO("features: %ccontext_init %cblob_alignment\n",
+		 neptune_sign(host->has_context_init), neptune_sign(ndev->host_blob_alignment));
+
+	if (ndev->num_scanouts)
+		DRM_INFO("number of scanouts: %u\n", ndev->num_scanouts);
+	else
+		DRM_INFO("KMS disabled\n");
+
+	DRM_INFO("number of cap sets: %u\n", ndev->capsets->count);
+	for (i = 0; i < ndev->capsets->count; i++)
+		DRM_INFO("cap set %u: id %u, max-version %u, max-size %u\n", i, info[i].id,
+			 info[i].max_version, info[i].max_size);
 }
 
 static int neptune_probe(struct virtio_device *vdev)
@@ -329,6 +368,8 @@ static int neptune_probe(struct virtio_device *vdev)
 	ret = neptune_host_init(ndev);
 	if (ret)
 		goto err_halt;
+
+	neptune_log_device(ndev);
 
 	ret = drm_dev_register(&ndev->drm, 0);
 	if (ret)
