@@ -1,4 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
+#include <linux/suspend_ioctls.h>
+#include <sys/ioctl.h>
+
+#include "kms.h"
 #include "screen.h"
 #include "uevent.h"
 #include "workload.h"
@@ -7,26 +11,24 @@ IGT_TEST_DESCRIPTION("The guest really suspends, hibernates or is paused. Needs 
 
 #define HALF_THE_PAUSE_MS	1000
 
-static void run_vmctl(const char *request)
+static int __run_vmctl(const char *request)
 {
 	char command[64];
 
 	snprintf(command, sizeof(command), "vmctl %s", request);
-	igt_assert_eq(igt_system_quiet(command), 0);
+	return igt_system_quiet(command);
 }
+
+#define run_vmctl(request)	igt_assert_eq(__run_vmctl(request), 0)
 
 static void test_sleep(const char *request)
 {
 	struct screen screen = screen_open();
 	uint32_t next = screen_framebuffer(&screen, SCREEN_TEAL);
 	uint32_t resets = neptune_device(screen.fd).resets;
-	struct victim victim = {};
 	int uevents = uevents_open();
 
 	screen_show(&screen, SCREEN_ORANGE);
-	if (host_present())
-		victim = victim_create();
-
 	run_vmctl(request);
 
 	igt_assert_lt(resets, neptune_device(screen.fd).resets);
@@ -36,15 +38,69 @@ static void test_sleep(const char *request)
 	screen_wait_flip(&screen);
 	screen_expect(SCREEN_TEAL);
 	if (host_present()) {
-		victim_assert_lost(&victim);
 		assert_device_works();
 		return;
 	}
 
-	/* The console returns with the last close, so there must be no victim. */
+	/* The console returns with the last close. */
 	close(screen.fd);
 	console_paint(SCREEN_ORANGE);
 	screen_expect(SCREEN_ORANGE);
+}
+
+static void assert_sleep_refused(const char *request, const char *advice)
+{
+	uint64_t resets = neptune_counter("resets");
+	int log = kernel_log_open();
+
+	igt_assert_neq(__run_vmctl(request), 0);
+	igt_assert_eq(kernel_log_count(log, advice), 1);
+	igt_assert_eq_u64(neptune_counter("resets"), resets);
+}
+
+static void test_refused(const char *request, const char *advice)
+{
+	struct victim victim = victim_create();
+
+	assert_sleep_refused(request, advice);
+	assert_words(victim.host_map, BO_SIZE, PATTERN);
+	release_all_jobs();
+	assert_fence_ok(victim.running);
+	assert_fence_ok(victim.waiting);
+}
+
+static void test_unknown_host(void)
+{
+	rebind_with("identity=unknown extension=off");
+	run_vmctl("sleep mem");
+	assert_device_works();
+}
+
+static void test_doubtful_disk(void)
+{
+	if (host_present())
+		rebind_with("identity=unknown extension=off");
+	assert_sleep_refused("sleep disk", "may not survive");
+}
+
+static void test_late_context(void)
+{
+	int fd = neptune_open(), log = kernel_log_open(), in_suspend, error;
+	/* Opening it asks the drivers whether the system may hibernate. */
+	int snapshot = open("/dev/snapshot", O_RDONLY | O_CLOEXEC);
+
+	igt_assert_fd(snapshot);
+	igt_assert_eq(__neptune_ctx_create(fd, TESTDEV_CAPSET_PLAIN, 1, "late"), 0);
+
+	/* The GPU then comes first, and the port to the reference host stays connected. */
+	igt_assert(igt_sysfs_set(AT_FDCWD, "/sys/power/pm_async", "0"));
+	igt_assert_eq(ioctl(snapshot, SNAPSHOT_FREEZE), 0);
+	error = ioctl(snapshot, SNAPSHOT_CREATE_IMAGE, &in_suspend) ? errno : 0;
+	close(snapshot);
+
+	igt_assert_eq(error, EBUSY);
+	igt_assert_eq(kernel_log_count(log, "the 3D state of late"), 1);
+	igt_assert_eq(neptune_ctx_state(fd).state, DRM_NEPTUNE_CTX_HEALTHY);
 }
 
 static void test_pause(void)
@@ -74,13 +130,33 @@ int igt_main()
 	igt_fixture()
 		igt_require(!igt_system_quiet("vmctl help"));
 
-	igt_describe("After S3 the picture and guest pages are back, and contexts are lost.");
+	igt_describe("With no context, S3 is allowed, and the picture comes back.");
 	neptune_subtest("mem")
 		test_sleep("sleep mem");
 
 	igt_describe("The same after hibernating to disk and booting again.");
 	neptune_subtest("disk")
 		test_sleep("sleep disk");
+
+	igt_describe("S3 that would end a context is refused with advice, and disturbs nothing.");
+	neptune_subtest("mem-refused")
+		test_refused("sleep mem", "x-pcie-pm-no-soft-reset=true");
+
+	igt_describe("The same for hibernation.");
+	neptune_subtest("disk-refused")
+		test_refused("sleep disk", "suspend instead");
+
+	igt_describe("On an unknown host S3 is allowed, as in-tree.");
+	neptune_subtest("unknown-host")
+		test_unknown_host();
+
+	igt_describe("Like Linux 7.3, refuse to hibernate on a 3D host that makes no promise.");
+	neptune_subtest("doubtful-disk")
+		test_doubtful_disk();
+
+	igt_describe("A context that is made after hibernation has begun still stops it.");
+	neptune_subtest("late-context")
+		test_late_context();
 
 	igt_describe("A VM that is paused for longer than the job timeout bans nobody.");
 	neptune_subtest("pause")

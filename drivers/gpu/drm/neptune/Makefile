@@ -9,6 +9,7 @@ neptune-y := \
 	neptune_gem.o \
 	neptune_host.o \
 	neptune_ioctl.o \
+	neptune_pm.o \
 	neptune_query.o \
 	neptune_reset.o \
 	neptune_virtgpu.o \

@@ -15,7 +15,6 @@
 #include <drm/drm_atomic_helper.h>
 #include <drm/drm_drv.h>
 #include <drm/drm_managed.h>
-#include <drm/drm_modeset_helper.h>
 #include <drm/drm_print.h>
 
 #include <xen/xen.h>
@@ -35,6 +34,7 @@
 #include "neptune_gem.h"
 #include "neptune_host.h"
 #include "neptune_ioctl.h"
+#include "neptune_pm.h"
 #include "neptune_reset.h"
 #include "neptune_virtgpu.h"
 #include "neptune_watchdog.h"
@@ -268,9 +268,9 @@ static int neptune_claim_parent(struct device *parent)
 	return neptune_is_vga(parent) ? neptune_claim_vga(to_pci_dev(parent)) : 0;
 }
 
-static void neptune_halt(struct neptune_device *ndev, int error)
+static void neptune_halt(struct neptune_device *ndev)
 {
-	neptune_device_stop(ndev, error);
+	neptune_device_stop(ndev, -ENODEV);
 	neptune_watchdog_stop(ndev);
 	neptune_kms_flush_hotplug(ndev);
 }
@@ -371,17 +371,23 @@ static int neptune_probe(struct virtio_device *vdev)
 
 	neptune_log_device(ndev);
 
-	ret = drm_dev_register(&ndev->drm, 0);
+	ret = neptune_pm_init(ndev);
 	if (ret)
 		goto err_halt;
+
+	ret = drm_dev_register(&ndev->drm, 0);
+	if (ret)
+		goto err_pm;
 
 	if (ndev->kms)
 		neptune_fbdev_setup(&ndev->drm);
 
 	return 0;
 
+err_pm:
+	neptune_pm_fini(ndev);
 err_halt:
-	neptune_halt(ndev, -ENODEV);
+	neptune_halt(ndev);
 	/* The virtio core leaves a failed device as it is, which would shut out the next driver. */
 	virtio_add_status(vdev, VIRTIO_CONFIG_S_ACKNOWLEDGE);
 err_put:
@@ -393,8 +399,9 @@ static void neptune_remove(struct virtio_device *vdev)
 {
 	struct neptune_device *ndev = vdev->priv;
 
+	neptune_pm_fini(ndev);
 	/* This fails all requests and fences. Without it, the rest could wait for a dead host. */
-	neptune_halt(ndev, -ENODEV);
+	neptune_halt(ndev);
 
 	drm_dev_unplug(&ndev->drm);
 	if (ndev->kms)
@@ -423,32 +430,6 @@ static void neptune_config_changed(struct virtio_device *vdev)
 	neptune_watchdog_check_now(ndev);
 }
 
-#ifdef CONFIG_PM_SLEEP
-static int neptune_restore(struct virtio_device *vdev)
-{
-	struct neptune_device *ndev = vdev->priv;
-	int ret;
-
-	ret = neptune_device_start(ndev);
-	if (ret || !ndev->kms)
-		return ret;
-
-	return drm_mode_config_helper_resume(&ndev->drm);
-}
-
-static int neptune_freeze(struct virtio_device *vdev)
-{
-	struct neptune_device *ndev = vdev->priv;
-	int ret;
-
-	ret = ndev->kms ? drm_mode_config_helper_suspend(&ndev->drm) : 0;
-	if (!ret)
-		neptune_halt(ndev, -ECANCELED);
-
-	return ret;
-}
-#endif
-
 static const struct virtio_device_id neptune_ids[] = {
 	{ .device = VIRTIO_ID_GPU, .vendor = VIRTIO_DEV_ANY_ID },
 	{}
@@ -466,6 +447,7 @@ static const unsigned int neptune_features[] = {
 
 static struct virtio_driver neptune_virtio_driver = {
 	.driver.name = KBUILD_MODNAME,
+	.driver.pm = pm_sleep_ptr(&neptune_pm_ops),
 	.id_table = neptune_ids,
 	.feature_table = neptune_features,
 	.feature_table_size = ARRAY_SIZE(neptune_features),
@@ -473,10 +455,8 @@ static struct virtio_driver neptune_virtio_driver = {
 	.remove = neptune_remove,
 	NEPTUNE_VIRTIO_SHUTDOWN(neptune_shutdown)
 	.config_changed = neptune_config_changed,
-#ifdef CONFIG_PM_SLEEP
-	.freeze = neptune_freeze,
-	.restore = neptune_restore,
-#endif
+	.freeze = pm_sleep_ptr(neptune_pm_freeze),
+	.restore = pm_sleep_ptr(neptune_pm_restore),
 };
 
 static int __init neptune_init(void)

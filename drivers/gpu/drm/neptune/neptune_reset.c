@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * Taking the device offline and bringing it back. A reset, a suspend and an
+ * Taking the device offline and bringing it back. A reset, a hibernation and an
  * unbind all look the same to the host, which forgets everything.
  */
 

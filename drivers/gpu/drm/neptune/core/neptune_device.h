@@ -16,6 +16,7 @@ struct neptune_capsets;
 struct neptune_dump;
 struct neptune_formats;
 struct neptune_kms;
+struct neptune_pm;
 struct neptune_queue;
 struct neptune_sched;
 struct neptune_watchdog;
@@ -57,6 +58,7 @@ struct virtio_device;
  * @window: The host memory window, or NULL.
  * @watchdog: Looks for stuck rings, lost interrupts and a broken device.
  * @dump: Room for the report of a hang.
+ * @pm: Decides whether the system may sleep.
  * @kms: The displays, or NULL.
  */
 struct neptune_device {
@@ -94,6 +96,7 @@ struct neptune_device {
 	struct neptune_window *window;
 	struct neptune_watchdog *watchdog;
 	struct neptune_dump *dump;
+	struct neptune_pm *pm;
 	struct neptune_kms *kms;
 };
 
