@@ -142,6 +142,26 @@ static void test_counters(void)
 	neptune_wait_counter("jobs", 0);
 }
 
+static uint64_t virtgpu_fences_pending(void)
+{
+	uint64_t answered, sent;
+
+	igt_assert_eq(sscanf(keep(neptune_debugfs_read("virtio-gpu-irq-fence")),
+			     "fence %" SCNu64 " %" SCNu64, &answered, &sent), 2);
+	return sent - answered;
+}
+
+static void test_virtgpu_fences(int fd)
+{
+	struct job job = gated_job(0, FIRST);
+	int fence = job_submit_fenced(fd, &job);
+
+	wait_until(virtgpu_fences_pending() == 1);
+	host_do("open %d", FIRST);
+	assert_fence_ok(fence);
+	wait_until(!virtgpu_fences_pending());
+}
+
 static void test_rings(int fd)
 {
 	struct job running = gated_job(5, FIRST), stuck;
@@ -284,6 +304,10 @@ int igt_main()
 	igt_describe("The counters follow contexts, resources, jobs and slots.");
 	neptune_subtest("debugfs-counters")
 		test_counters();
+
+	igt_describe("The in-tree driver's virtio-gpu-irq-fence shows whether a fence is pending.");
+	neptune_subtest("debugfs-irq-fence")
+		test_virtgpu_fences(neptune_open_context());
 
 	igt_describe("The rings file shows each ring's progress, and what a stuck job waits for.");
 	neptune_subtest("debugfs-rings")

@@ -2,6 +2,7 @@
 #include <drm_fourcc.h>
 #include <linux/virtio_neptune.h>
 
+#include "kms.h"
 #include "neptune_test.h"
 
 IGT_TEST_DESCRIPTION("What the driver says about itself and the host, through both uAPIs.");
@@ -212,9 +213,72 @@ static void test_formats(int fd)
 	igt_assert_eq_u64(last, DRM_FORMAT_MOD_LINEAR);
 }
 
+/* How a trait was learnt, or NULL. The query and debugfs must agree on every one. */
+static const char *trait_source(int fd, const char *name)
+{
+	static const char * const sources[] = { "no", "announced", "recognised", "probed" };
+	uint32_t size = neptune_query(fd, DRM_NEPTUNE_QUERY_HOST, NULL, 0);
+	struct drm_neptune_trait *traits = subtest_alloc(size);
+	char *text = neptune_debugfs_read("host"), *rest = text;
+	const char *found = NULL;
+
+	subtest_defer(free, text);
+	neptune_query(fd, DRM_NEPTUNE_QUERY_HOST, traits, size);
+	for (uint32_t i = 0; i < size / sizeof(*traits); i++) {
+		igt_assert_lt(traits[i].source, ARRAY_SIZE(sources));
+		igt_assert_eq(strcmp(strsep(&rest, " "), traits[i].name), 0);
+		igt_assert_eq(strcmp(strsep(&rest, "\n"), sources[traits[i].source]), 0);
+		if (!strcmp(traits[i].name, name))
+			found = sources[traits[i].source];
+	}
+	igt_assert_eq(strlen(rest), 0);
+	return found;
+}
+
+static void assert_trait(int fd, const char *name, const char *expected)
+{
+	const char *source = trait_source(fd, name) ?: "not listed";
+
+	igt_assert_f(!strcmp(source, expected), "%s is %s, not %s\n", name, source, expected);
+}
+
+static void test_host_qemu(int fd)
+{
+	assert_trait(fd, "is_qemu", "recognised");
+	assert_trait(fd, "survives_reset",
+		     neptune_device(fd).extension_version ? "announced" : "recognised");
+}
+
+static void test_host_extension(void)
+{
+	int fd;
+
+	rebind_with("identity=unknown");
+	fd = neptune_open();
+	assert_trait(fd, "is_qemu", "no");
+	assert_trait(fd, "has_extension", "announced");
+	assert_trait(fd, "survives_reset", "announced");
+}
+
+static void test_host_unknown(void)
+{
+	char *text;
+	int fd;
+
+	rebind_with("identity=unknown extension=off");
+	fd = neptune_open();
+	assert_trait(fd, "has_3d", "announced");
+	assert_trait(fd, "has_extension", "no");
+	assert_trait(fd, "survives_reset", "no");
+
+	text = neptune_debugfs_read("host");
+	subtest_defer(free, text);
+	igt_assert_f(!strstr(text, " recognised\n"), "%s", text);
+}
+
 static void test_sizes(int fd)
 {
-	for (uint32_t type = 0; type <= DRM_NEPTUNE_QUERY_FORMATS; type++) {
+	for (uint32_t type = 0; type <= DRM_NEPTUNE_QUERY_HOST; type++) {
 		uint32_t size = neptune_query(fd, type, NULL, 0), room = size + 64;
 		char *whole = subtest_alloc(room), *part = subtest_alloc(room);
 
@@ -240,12 +304,16 @@ static void test_query_invalid(int fd)
 
 	assert_ioctl_with(fd, QUERY, args, .type = DRM_NEPTUNE_QUERY_HOST + 1, EINVAL);
 	assert_ioctl_with(fd, QUERY, args, .type = UINT32_MAX, EINVAL);
-	for (args.type = 0; args.type <= DRM_NEPTUNE_QUERY_FORMATS; args.type++)
+	for (args.type = 0; args.type <= DRM_NEPTUNE_QUERY_HOST; args.type++)
 		assert_ioctl_with(fd, QUERY, args, .pointer = BAD_POINTER, EFAULT);
 }
 
 int igt_main()
 {
+	igt_describe("QEMU is recognised, in DEV_QUERY and in debugfs.");
+	neptune_subtest("host-qemu")
+		test_host_qemu(neptune_open());
+
 	igt_fixture()
 		host_require();
 
@@ -294,6 +362,14 @@ int igt_main()
 	igt_describe("DEV_QUERY lists formats in the host's order, with their planes.");
 	neptune_subtest("formats")
 		test_formats(neptune_open());
+
+	igt_describe("An unknown host with the extension has the traits that this announces.");
+	neptune_subtest("host-extension")
+		test_host_extension();
+
+	igt_describe("One without it has no trait that would have to be recognised.");
+	neptune_subtest("host-unknown")
+		test_host_unknown();
 
 	igt_describe("Every query gives its size, and writes no more than both sides know.");
 	neptune_subtest("sizes")

@@ -12,10 +12,13 @@
 . "$(dirname "$0")/../lib.sh"
 
 if [ -z "${NEPTUNE_DEVICE:-}" ]; then
+	[ -n "${NEPTUNE_NO_BUILD:-}" ] || tools/vm/build igt-tests || exit
 	status=0
-	for device in vga mmio gl; do
-		wanted $device || continue
-		tools/vm/run --kernel "$KERNEL" --device $device --driver none -- "$0" || status=1
+	# Without an EDID, only its PCI ids tell that the host is QEMU; on mmio, only the EDID.
+	for guest in vga:edid=off mmio:edid=on gl:edid=on; do
+		wanted ${guest%:*} || continue
+		tools/vm/run --kernel "$KERNEL" --device ${guest%:*} --device-args ${guest#*:} \
+			--driver none -- "$0" || status=1
 	done
 	exit $status
 fi
@@ -83,6 +86,7 @@ lacks_nothing()
 device=$NEPTUNE_DEVICE
 [ "$device" != vga ] || check "vga: starts with the firmware's framebuffer" framebuffers_are 'VESA*'
 check "$device: binds" binds
+check "$device: is recognised as QEMU" build/igt-tests/neptune_query --run-subtest host-qemu
 check "$device: has the only framebuffer" framebuffers_are '*drmfb'
 check "$device: shows the console" console_shows 1
 check "$device: unloads" unloads

@@ -22,7 +22,7 @@ boot()
 		! wanted "$1: $name" || names+=("$name")
 	done
 	[ ${#names[@]} = 0 ] ||
-		tools/vm/run --kernel "$KERNEL" --device "$1" --sleep --memory 768M --timeout 600 \
+		tools/vm/run --kernel "$KERNEL" --device "$1" --sleep --memory 768M --timeout 400 \
 			"${@:3}" -- "$0" '' "${names[@]}"
 }
 
