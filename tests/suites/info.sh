@@ -66,11 +66,12 @@ text()
 	done
 }
 
-# lacks IDS: --check finds just these missing, and has a fix for each.
+# lacks IDS: the Neptune route has just these missing, and a fix for each.
 lacks()
 {
 	json $((${#1} > 0)) "[.checks[] | select(.result == \"missing\" and .fix).id] as \$ids |
-			     (\$ids | join(\" \")) == \"$1\" and .ready == (\$ids == [])" --check
+			     (\$ids | join(\" \")) == \"$1\" and .ready == (\$ids == [])" \
+		--route=neptune
 }
 
 # opens ROUTES: just these are ready, and --route has the same exit status for each.
@@ -78,8 +79,8 @@ opens()
 {
 	local route
 
-	json $((${#1} == 0)) "[.routes | to_entries[] | select(.value.ready).key] | join(\" \") ==
-			      \"$1\"" --route=any || return
+	json $((${#1} == 0)) ".ready == (\"$1\" != \"\") and \"$1\" ==
+		([.routes | to_entries[] | select(.value.ready).key] | join(\" \"))" --check || return
 	for route in neptune dxvk wined3d; do
 		if [[ $1 == *$route* ]]; then
 			json 0 '.ready and all(.checks[]; .result != "missing")' --route=$route
@@ -101,7 +102,7 @@ is_not_neptune()
 {
 	user=(env "CAPSET_7=$1" "LD_PRELOAD=$OUT/other-capset-7.so")
 	json 0 '.neptune == null and any(.capsets[]; .id == 7 and .name == null)' && lacks capset &&
-		text 1 --check 'capset 7 is another protocol'
+		text 1 --route=neptune 'capset 7 is another protocol'
 }
 
 # example_runs CAPSET
@@ -165,7 +166,7 @@ on_plain_device()
 	check "2d: no 3D, capsets or tiles" json 0 '.driver == "neptune" and .neptune == null and
 		(.features["3d"] | not) and .capsets == [] and .window.size == 0 and
 		(.formats | length == 4)'
-	check "2d: --check lists what is missing" lacks '3d blob context-init window capset'
+	check "2d: what Neptune is missing" lacks '3d blob context-init window capset'
 	check "2d: --check names QEMU's options" \
 		text 1 --check 'virtio-gpu-gl-pci' 'blob=true' 'hostmem=' 'neptune=true'
 	check "2d: no route" opens ''
@@ -179,9 +180,9 @@ on_plain_device()
 with_venus()
 {
 	vmctl bind neptune || exit
-	check "gl: --check still answers for Neptune" lacks capset
+	check "gl: Neptune lacks only its capset" lacks capset
 	check "gl: DXVK and wined3d are open" opens 'dxvk wined3d'
-	check "gl: the text says so" text 1 --check 'Venus can use' 'virgl can use' 'has a route'
+	check "gl: the text says so" text 0 --check 'Venus can use' 'virgl can use' 'driver cannot'
 	check "gl: the advice is tiling" advises true false 'make qemu'
 	check "gl: the example runs on Venus" example_runs 4
 

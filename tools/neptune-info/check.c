@@ -135,8 +135,6 @@ static void print_text(const struct survey *survey, unsigned int asked)
 	       survey->tiled ? "can" : "cannot");
 
 	putchar('\n');
-	if (survey->open && !(survey->open & asked))
-		puts("Wine has a route to Direct3D. With --route any, the exit status says so.");
 	printf("Next: %s\n", advice(survey) ?: "nothing; this is all that the host can do");
 }
 

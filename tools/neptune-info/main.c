@@ -15,8 +15,8 @@ static const char usage[] =
 	"Describe the virtio-gpu device, its driver and its host.\n"
 	"\n"
 	"  -c, --check        test each route to Direct3D, and name the best next change;\n"
-	"                     the steps shown and the exit status are Neptune's\n"
-	"  -r, --route ROUTE  the same, for neptune, dxvk, wined3d or any\n"
+	"                     succeed if any route is open\n"
+	"  -r, --route ROUTE  the same, for one of neptune, dxvk, wined3d and any\n"
 	"  -j, --json         print JSON\n"
 	"  -V, --version      print the release\n"
 	"  -h, --help         print this text\n";
@@ -39,7 +39,7 @@ int main(int argc, char **argv)
 	while ((option = getopt_long(argc, argv, "cr:jVh", options, NULL)) != -1) {
 		switch (option) {
 		case 'c':
-			routes = routes ?: routes_by_name("neptune");
+			routes = routes ?: routes_by_name("any");
 			break;
 		case 'r':
 			routes = routes_by_name(optarg);
