@@ -118,6 +118,12 @@ as_nobody()
 	"${@:2}"
 }
 
+has_traits()
+{
+	exits 0 --json && diff /sys/kernel/debug/dri/0/host \
+		<(jq -r '.host | to_entries[] | "\(.key) \(.value)"' <<<"$output")
+}
+
 sees_window_in_use()
 {
 	coproc build/trace/busy
@@ -140,8 +146,10 @@ on_reference_host()
 		any(.capsets[]; . == {id: 7, name: "neptune", max_version: 0, max_size: 60})'
 	check "ref: formats by name" json 0 'any(.formats[]; . ==
 		{format: "XR24", modifier: "0x0100000000000002", planes: 1, name: "INTEL_Y_TILED"})'
+	check "ref: the host's traits are those in debugfs" has_traits
 	check "ref: window use" sees_window_in_use
-	check "ref: text" text 0 -- 'driver: +neptune' 'size: +128 MiB' 'id 7, name neptune'
+	check "ref: text" text 0 -- 'driver: +neptune' 'size: +128 MiB' 'id 7, name neptune' \
+		'has extension: +announced'
 	check "ref: --check passes" as_nobody video,render text 0 --check 'ok +a mapped command ring'
 	check "ref: --check names the groups" as_nobody nogroup \
 		text 1 --check 'usermod -aG video' 'usermod -aG render'

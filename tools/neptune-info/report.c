@@ -208,6 +208,28 @@ static void report_limits(int fd)
 	output_close();
 }
 
+static void report_traits(int fd)
+{
+	static const char * const sources[] = {
+		[DRM_NEPTUNE_SOURCE_NONE] = "no",
+		[DRM_NEPTUNE_SOURCE_ANNOUNCED] = "announced",
+		[DRM_NEPTUNE_SOURCE_RECOGNISED] = "recognised",
+		[DRM_NEPTUNE_SOURCE_PROBED] = "probed",
+	};
+	struct drm_neptune_trait *traits;
+	size_t count;
+
+	traits = gpu_query_array(fd, DRM_NEPTUNE_QUERY_HOST, sizeof(*traits), &count);
+	output_object("host");
+	for (size_t i = 0; i < count; i++) {
+		uint32_t source = traits[i].source;
+
+		output_string(traits[i].name, source < ARRAY_SIZE(sources) ? sources[source] : "yes");
+	}
+	output_close();
+	free(traits);
+}
+
 static void report_host(int fd)
 {
 	struct drm_neptune_device device;
@@ -226,6 +248,7 @@ static void report_host(int fd)
 	output_number("extension_version", device.extension_version);
 	output_number("resets", device.resets);
 	report_features(fd, &device);
+	report_traits(fd);
 	report_capsets(fd);
 	report_protocol(fd);
 	report_window(fd);
