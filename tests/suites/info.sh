@@ -1,6 +1,6 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0-only
-# seconds: 70
+# seconds: 110
 #
 # neptune-info on the reference host and on stock QEMU's devices, with each driver
 # and with none. The manual's example runs on QEMU too.
@@ -9,6 +9,7 @@
 . "$(dirname "$0")/../lib.sh"
 
 OUT=build/neptune-info
+HOSTCTL=build/host/neptune-hostctl
 
 # compile NAME SOURCE [OPTION...]
 compile()
@@ -27,9 +28,12 @@ if [ -z "${NEPTUNE_DEVICE:-}" ]; then
 	tools/vm/build tools/neptune-info tools/trace &&
 		compile example Documentation/examples/submit.c &&
 		compile other-capset-7.so tests/packaging/other-capset-7.c -shared -fPIC &&
+		compile no-udmabuf.so tests/packaging/no-udmabuf.c -shared -fPIC &&
 		in_guest --host-args 'window=128 lenient=1' &&
 		in_guest --device 2d &&
 		in_guest --device gl &&
+		NEPTUNE_QEMU_PRELOAD=$PWD/$OUT/no-udmabuf.so in_guest --device gl \
+			--kernel-args nodmabufs &&
 		in_guest --device gl --device-args venus=false --kernel-args novenus
 	exit
 fi
@@ -38,6 +42,7 @@ fi
 INFO=/tmp/neptune-info
 install $OUT/neptune-info $INFO
 user=()
+export VK_DRIVER_FILES=/usr/share/vulkan/icd.d/virtio_icd.json
 
 # exits STATUS [OPTION...]: the output is left in $output.
 exits()
@@ -93,8 +98,8 @@ opens()
 # advises ZERO_COPY TILED REGEX
 advises()
 {
-	json 0 ".scanout == {zero_copy: $1, tiled: $2} and (.advice // \"none\" | test(\"$3\"))" \
-		--route=any
+	json 0 "[.scanout | .zero_copy, .tiled] == [$1, $2] and
+		(.advice // \"none\" | test(\"$3\"))" --check
 }
 
 # is_not_neptune empty|plain
@@ -103,6 +108,13 @@ is_not_neptune()
 	user=(env "CAPSET_7=$1" "LD_PRELOAD=$OUT/other-capset-7.so")
 	json 0 '.neptune == null and any(.capsets[]; .id == 7 and .name == null)' && lacks capset &&
 		text 1 --route=neptune 'capset 7 is another protocol'
+}
+
+# dxvk_lacks ID VARIABLE=VALUE: with that in the environment, only wined3d is left.
+dxvk_lacks()
+{
+	user=(env "$2")
+	json 0 ".routes | .dxvk.missing == \"$1\" and .wined3d.ready" --check
 }
 
 # example_runs CAPSET
@@ -159,6 +171,11 @@ on_reference_host()
 	check "ref: an empty capset 7 is not Neptune" is_not_neptune empty
 	check "ref: nor is one with other contents" is_not_neptune plain
 
+	rmmod neptune && $HOSTCTL set extension=no-formats && vmctl bind neptune || exit
+	check "ref: an empty list is not a missing extension" \
+		json 0 '.scanout.extension == "empty"' --check
+	check "ref: the advice is then the host's display" advises false false 'display imports no'
+
 	vmctl bind virtio_gpu || exit
 	check "in-tree: what it can tell" json 0 '.driver == "virtio_gpu" and .features.blob and
 		.neptune.wire_version == 1 and any(.capsets[]; .id == 7) and .limits == null'
@@ -192,10 +209,21 @@ with_venus()
 	check "gl: DXVK and wined3d are open" opens 'dxvk wined3d'
 	check "gl: the text says so" text 0 --check 'Venus can use' 'virgl can use' 'driver cannot'
 	check "gl: the advice is tiling" advises true false 'make qemu'
+	check "gl: DXVK needs Vulkan 1.3" dxvk_lacks vulkan-version MESA_VK_VERSION_OVERRIDE=1.2
+	check "gl: DXVK needs Venus in the guest" \
+		dxvk_lacks vulkan VK_DRIVER_FILES="$(echo /usr/share/vulkan/icd.d/lvp_icd*.json)"
 	check "gl: the example runs on Venus" example_runs 4
 
 	rmmod neptune && vmctl bind neptune scanout_linear=0 || exit
 	check "gl: without LINEAR, it is zero-copy scanout" advises false false scanout_linear=0
+}
+
+without_dma_bufs()
+{
+	vmctl bind neptune || exit
+	check "no dma-bufs: Vulkan says so" text 0 --check 'note +no dma-bufs' 'cannot be zero-copy'
+	check "no dma-bufs: the advice is about the host's driver" advises false false \
+		'exports no dma-bufs'
 }
 
 without_venus()
@@ -209,6 +237,7 @@ without_venus()
 case $NEPTUNE_DEVICE:$(</proc/cmdline) in
 ref:*) on_reference_host ;;
 2d:*) on_plain_device ;;
+*nodmabufs*) without_dma_bufs ;;
 *novenus*) without_venus ;;
 *) with_venus ;;
 esac

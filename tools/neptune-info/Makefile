@@ -6,7 +6,7 @@ PREFIX ?= /usr/local
 PKG_CONFIG ?= pkg-config
 CFLAGS ?= -O2 -g
 
-SOURCES := check.c gpu.c main.c output.c report.c steps.c
+SOURCES := check.c gpu.c main.c output.c report.c steps.c vulkan.c
 HEADERS := $(wildcard *.h) $(TOP)/uapi/drm/neptune_drm.h $(TOP)/include/linux/virtio_neptune.h
 FLAGS = -Wall -Wextra -D_GNU_SOURCE -I$(TOP)/uapi/drm -I$(TOP)/include \
 	-DVERSION='$(shell sed -n 's/^PACKAGE_VERSION=//p' $(TOP)/dkms.conf)'

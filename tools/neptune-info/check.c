@@ -8,9 +8,10 @@
 #include "output.h"
 #include "steps.h"
 
-#define FIX_ZERO_COPY	"for zero-copy scanout, if the host's Vulkan driver exports dma-bufs: " \
-			"take the option scanout_linear=0 from the neptune module"
-#define FIX_TILED	"for tiled scanout, on a host with a GPU: run the QEMU of \"make qemu\""
+#define FIX_EMPTY_LIST	"the host's display imports no dma-bufs: for zero-copy scanout, give " \
+			"QEMU a display that uses EGL, on a GPU whose render node it can open"
+#define FIX_LINEAR	"for zero-copy scanout, take the option scanout_linear=0 from the module"
+#define FIX_QEMU(gain)	"for " gain " scanout, on a host with a GPU: run the QEMU of \"make qemu\""
 
 static const struct {
 	enum route route;
@@ -60,9 +61,15 @@ static const char *advice(const struct survey *survey)
 				return survey->steps[i].fix;
 	if (!(survey->open & best))
 		return obstacle(survey, best)->fix;
-	if (!survey->zero_copy)
-		return FIX_ZERO_COPY;
-	return survey->tiled || survey->has_extension ? NULL : FIX_TILED;
+	if (best == ROUTE_DXVK && !survey->has_dma_bufs)
+		return FIX_DMA_BUFS;
+	if (survey->extension == EXTENSION_EMPTY)
+		return FIX_EMPTY_LIST;
+	if (survey->tiled || survey->extension == EXTENSION_LISTS)
+		return NULL;
+	if (survey->zero_copy)
+		return FIX_QEMU("tiled");
+	return survey->linear_is_off ? FIX_LINEAR : FIX_QEMU("zero-copy");
 }
 
 static void print_step(const struct step *step)
@@ -93,6 +100,8 @@ static void print_steps(const struct survey *survey, unsigned int asked)
 
 static void print_json(const struct survey *survey, unsigned int asked)
 {
+	static const char * const extensions[] = { "none", "empty", "lists" };
+
 	output_list("checks");
 	print_steps(survey, asked);
 	output_close();
@@ -113,6 +122,7 @@ static void print_json(const struct survey *survey, unsigned int asked)
 	output_object("scanout");
 	output_bool("zero_copy", survey->zero_copy);
 	output_bool("tiled", survey->tiled);
+	output_string("extension", extensions[survey->extension]);
 	output_close();
 	output_string("advice", advice(survey));
 }
@@ -133,6 +143,8 @@ static void print_text(const struct survey *survey, unsigned int asked)
 	}
 	printf("Scanout %s be zero-copy, and %s be tiled.\n", survey->zero_copy ? "can" : "cannot",
 	       survey->tiled ? "can" : "cannot");
+	if (survey->extension == EXTENSION_EMPTY)
+		puts("The host has the scanout extension, but lists no format.");
 
 	putchar('\n');
 	printf("Next: %s\n", advice(survey) ?: "nothing; this is all that the host can do");

@@ -13,12 +13,14 @@
 #include <unistd.h>
 
 #include <drm_fourcc.h>
+#include <linux/virtio_neptune.h>
 #include <xf86drm.h>
 
 #include "gpu.h"
 #include "neptune_drm.h"
 #include "steps.h"
 #include "virtgpu.h"
+#include "vulkan.h"
 
 #define WINE_DRM_NAME		"virtio_gpu"
 #define WINE_PRESENT_NODE	"/dev/dri/renderD128"
@@ -32,6 +34,7 @@
 
 #define BLOB_ROUTES		(ROUTE_NEPTUNE | ROUTE_DXVK)
 
+#define LINEAR_PARAM	"/sys/module/neptune/parameters/scanout_linear"
 #define SECURE_BOOT	"/sys/firmware/efi/efivars/SecureBoot-8be4df61-93ca-11d2-aa0d-00e098032b8c"
 #define UBUNTU_KEY	"/var/lib/shim-signed/mok/MOK.der"
 #define DKMS_KEY	"/var/lib/dkms/mok.pub"
@@ -39,6 +42,7 @@
 #define NO_BUILT_IN	"initcall_blacklist=virtio_gpu_driver_init"
 #define FIX_KEY(key)	"Secure Boot needs the module's key: sudo mokutil --import " key
 #define FIX_LATE(cmd)	"neptune was loaded too late: sudo " cmd ", and reboot"
+#define FIX_SYNC_FILES	"the host needs a Vulkan 1.3 driver that imports sync files, as Mesa's do"
 
 static const struct {
 	const char *id;
@@ -115,18 +119,24 @@ static bool exists(const char *path)
 	return !access(path, F_OK);
 }
 
-static bool secure_boot_is_on(void)
+static bool read_start(const char *path, char *start, ssize_t size)
 {
-	/* Four bytes of attributes, then the value. */
-	unsigned char variable[5] = {};
-	int fd = open(SECURE_BOOT, O_RDONLY | O_CLOEXEC);
-	bool on;
+	int fd = open(path, O_RDONLY | O_CLOEXEC);
+	bool ok;
 
 	if (fd < 0)
 		return false;
-	on = read(fd, variable, sizeof(variable)) == sizeof(variable) && variable[4];
+	ok = read(fd, start, size) == size;
 	close(fd);
-	return on;
+	return ok;
+}
+
+static bool secure_boot_is_on(void)
+{
+	/* Four bytes of attributes, then the value. */
+	char variable[5];
+
+	return read_start(SECURE_BOOT, variable, sizeof(variable)) && variable[4];
 }
 
 /* For a device that virtio_gpu has. */
@@ -286,17 +296,57 @@ static void check_protocol(struct survey *survey, const char *node, const struct
 	close(fd);
 }
 
+/* Venus offers Vulkan 1.3 and swapchains only if the host's driver imports sync files. */
+static void check_vulkan(struct survey *survey)
+{
+	struct venus_device device = vulkan_find_venus();
+
+	if (!step(survey, ROUTE_DXVK, "vulkan", required(device.found),
+		  "install Mesa's Vulkan driver for virtio; if it is there, look in QEMU's log",
+		  "a Vulkan device from Venus"))
+		return;
+
+	step(survey, ROUTE_DXVK, "vulkan-version", required(device.major > 1 || device.minor >= 3),
+	     FIX_SYNC_FILES, "Vulkan 1.3 (Venus offers %u.%u)", device.major, device.minor);
+	step(survey, ROUTE_DXVK, "swapchain", required(device.swapchain), FIX_SYNC_FILES,
+	     "Vulkan swapchains");
+	step(survey, ROUTE_DXVK, "vulkan-extensions",
+	     required(device.robustness2 && device.transform_feedback),
+	     "update the host's Vulkan driver",
+	     "VK_EXT_robustness2 and VK_EXT_transform_feedback");
+	step(survey, ROUTE_DXVK, "dma-bufs", advised(device.dma_buf), FIX_DMA_BUFS,
+	     "%s from the host's Vulkan driver", device.dma_buf ? "dma-bufs" : "no dma-bufs");
+	survey->has_dma_bufs = device.dma_buf;
+}
+
+/* The driver takes a host with an empty list for a plain one, so ask the host. */
+static enum extension survey_extension(int fd)
+{
+	struct virtio_neptune_capset capset = {};
+	struct drm_virtgpu_get_caps args = {
+		.cap_set_id = VIRTIO_NEPTUNE_CAPSET_ID,
+		.addr = (uintptr_t)&capset,
+		.size = sizeof(capset),
+	};
+
+	if (drmIoctl(fd, DRM_IOCTL_VIRTGPU_GET_CAPS, &args) || capset.magic != VIRTIO_NEPTUNE_MAGIC)
+		return EXTENSION_NONE;
+	return capset.num_formats ? EXTENSION_LISTS : EXTENSION_EMPTY;
+}
+
 static void survey_scanout(struct survey *survey, int fd)
 {
-	struct drm_neptune_device device;
+	/* Only a shared blob goes to the screen as it is, and wined3d draws into none. */
+	bool has_blobs = survey->open & ROUTE_NEPTUNE ||
+			 (survey->open & ROUTE_DXVK && survey->has_dma_bufs);
 	struct drm_neptune_format *pairs;
 	size_t count;
+	char linear;
 
-	survey->has_extension = gpu_query(fd, DRM_NEPTUNE_QUERY_DEVICE, &device, sizeof(device)) &&
-				device.extension_version;
+	survey->extension = survey_extension(fd);
+	survey->linear_is_off = read_start(LINEAR_PARAM, &linear, 1) && linear == '0';
 	pairs = gpu_query_array(fd, DRM_NEPTUNE_QUERY_FORMATS, sizeof(*pairs), &count);
-	/* Only a blob goes to the screen as it is, and wined3d draws into none. */
-	survey->zero_copy = count && (survey->open & BLOB_ROUTES);
+	survey->zero_copy = count && has_blobs && survey->extension != EXTENSION_EMPTY;
 	for (size_t i = 0; survey->zero_copy && i < count; i++)
 		survey->tiled |= pairs[i].modifier != DRM_FORMAT_MOD_LINEAR;
 	free(pairs);
@@ -321,6 +371,8 @@ static void check_host(struct survey *survey, const char *node)
 	if (step(survey, ROUTE_DXVK, "venus", required(gpu_has_capset(fd, CAPSET_VENUS)), FIX_VENUS,
 		 "Venus on the host (capset %d)", CAPSET_VENUS) && ok)
 		check_protocol(survey, node, &venus);
+	if (survey->open & ROUTE_DXVK)
+		check_vulkan(survey);
 	step(survey, ROUTE_WINED3D, "virgl",
 	     required(gpu_has_capset(fd, CAPSET_VIRGL2) || gpu_has_capset(fd, CAPSET_VIRGL)),
 	     FIX_VIRGL, "virgl on the host (capset %d or %d)", CAPSET_VIRGL, CAPSET_VIRGL2);

@@ -6,7 +6,7 @@
 #include <stdbool.h>
 #include <stddef.h>
 
-#define MAX_STEPS	24
+#define MAX_STEPS	32
 #define TEXT_SIZE	256
 
 #define QEMU_GL		"-display sdl,gl=on -device virtio-gpu-gl-pci"
@@ -14,6 +14,8 @@
 #define FIX_VIRGL	"start QEMU with " QEMU_GL
 #define FIX_VENUS	"start QEMU with " QEMU_BLOBS ",venus=true"
 #define FIX_NEPTUNE	"only for this route: UTM's fork of QEMU, with " QEMU_BLOBS ",neptune=true"
+#define FIX_DMA_BUFS	"the host's Vulkan driver exports no dma-bufs, so frames are copied; if " \
+			"DXVK hangs, set MESA_VK_WSI_DEBUG=sw DXVK_CONFIG=dxgi.syncInterval=0"
 
 enum route {
 	ROUTE_NEPTUNE = 1 << 0,
@@ -23,6 +25,9 @@ enum route {
 };
 
 enum verdict { OK, NOTE, MISSING };
+
+/* The host's scanout extension. Its list is empty if its display imports no dma-bufs. */
+enum extension { EXTENSION_NONE, EXTENSION_EMPTY, EXTENSION_LISTS };
 
 struct step {
 	const char *id;
@@ -38,7 +43,9 @@ struct survey {
 	size_t count;
 	unsigned int open;	/* the routes that miss no step */
 	bool has_neptune;	/* the host speaks it, even if the route is closed */
-	bool has_extension;
+	bool has_dma_bufs;	/* Venus can share its images */
+	enum extension extension;
+	bool linear_is_off;	/* by the module's parameter */
 	bool zero_copy;
 	bool tiled;
 };
