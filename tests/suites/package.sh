@@ -84,6 +84,12 @@ versions_agree()
 	uniq -c <<<"$versions" | tee /dev/stderr | grep -qE '^ *6 [0-9]+\.[0-9]+\.[0-9]+$'
 }
 
+previous_release_is_found()
+{
+	tests/packaging/previous-release | tar -xO release/dkms.conf |
+		grep -Fx "PACKAGE_VERSION=\"$(sed -n 's/^## //p' CHANGELOG.md | sed -n 2p)\""
+}
+
 has_no_test_hooks()
 {
 	strip --strip-debug "$scratch/neptune.ko" && grep -aq lost_interrupts "$scratch/neptune.ko" &&
@@ -97,6 +103,11 @@ check "uninstall removes what a staged install copied" staged_install_is_undone
 check "Debian gets the kernel hook" stages_for debian dracut kernel/postinst
 check "Fedora gets none" stages_for fedora dracut
 check "Arch gets a setting for mkinitcpio" stages_for arch dracut mkinitcpio
+if [ "$(git rev-parse --is-shallow-repository 2>/dev/null)" = false ]; then
+	check "the changelog leads to the previous release" previous_release_is_found
+else
+	echo "ok the changelog leads to the previous release # SKIP the checkout has no history"
+fi
 check "module: builds from the package's source" build_packaged_module
 check "module: it, the packages, neptune-info and the changelog have one version" versions_agree
 check "module: has no test hooks" has_no_test_hooks
