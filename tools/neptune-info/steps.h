@@ -9,7 +9,8 @@
 #define MAX_STEPS	32
 #define TEXT_SIZE	256
 
-#define QEMU_GL		"-display sdl,gl=on -device virtio-gpu-gl-pci"
+#define QEMU_GL		"-display sdl,gl=on -device pcie-root-port,id=gpu-port " \
+			"-device virtio-gpu-gl-pci,bus=gpu-port,x-pcie-pm-no-soft-reset=true"
 #define QEMU_BLOBS	QEMU_GL ",blob=true,hostmem=8G"
 #define FIX_VIRGL	"start QEMU with " QEMU_GL
 #define FIX_VENUS	"start QEMU with " QEMU_BLOBS ",venus=true"
