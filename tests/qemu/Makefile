@@ -14,7 +14,7 @@ all: $(PROGRAMS) $(PRELOADS)
 $(O)/wire: $(O)/raw-device.o
 
 $(O)/listener: LDLIBS = $(shell pkg-config --libs gio-unix-2.0)
-$(O)/pretend-gpu.o: INCLUDES += -fPIC
+$(PRELOADS:.so=.o): INCLUDES += -fPIC
 
 $(PROGRAMS): %: %.o $(LIB)
 	$(LINK)
