@@ -1,10 +1,15 @@
 // SPDX-License-Identifier: GPL-2.0-only
+#include <xf86drmMode.h>
+
 #include "neptune_test.h"
 
 IGT_TEST_DESCRIPTION("Both uAPIs on a plain device, with neither 3D nor blobs.");
 
 #define RESOURCE_CREATE	DRM_IOCTL_VIRTGPU_RESOURCE_CREATE
 #define SIDE		64
+/* QEMU has room for less than four such pictures. */
+#define LARGE_SIDE	4096
+#define LARGE_THAT_FIT	3
 
 static void test_params(int fd)
 {
@@ -89,6 +94,19 @@ static void test_guest_pages(int fd)
 	assert_words(bo_map(&shared), shared.size, 1);
 }
 
+static void test_full_host(int fd)
+{
+	for (int i = 0; i <= LARGE_THAT_FIT; i++) {
+		uint32_t handle, pitch, fb;
+		uint64_t size;
+
+		igt_assert_eq(drmModeCreateDumbBuffer(fd, LARGE_SIDE, LARGE_SIDE, 32, 0, &handle,
+						      &pitch, &size), 0);
+		igt_assert_eq(drmModeAddFB(fd, LARGE_SIDE, LARGE_SIDE, 24, 32, pitch, handle, &fb),
+			      i < LARGE_THAT_FIT ? 0 : -ENOMEM);
+	}
+}
+
 int igt_main()
 {
 	igt_fixture() {
@@ -118,4 +136,8 @@ int igt_main()
 	igt_describe("BO_CREATE gives guest pages that can be mapped and shared.");
 	neptune_subtest("guest-pages")
 		test_guest_pages(neptune_open());
+
+	igt_describe("ADDFB fails for a picture that QEMU has no room for.");
+	neptune_subtest("full-host")
+		test_full_host(neptune_open_primary());
 }
