@@ -7,6 +7,7 @@ IGT_TEST_DESCRIPTION("The cursor plane, judged by the host's picture.");
 
 #define CURSOR_SIZE	64
 #define BACKGROUND	1
+#define UPLOAD		0x12345678
 
 /* Where the cursor is, what it looks like, and where its hotspot is. */
 struct cursor {
@@ -222,17 +223,36 @@ static void test_second_head(void)
 	assert_shows(&kms->heads[0], BACKGROUND);
 }
 
-static void test_lost_texture(void)
+static struct cursor texture_cursor(struct kms *kms)
 {
-	struct head *head = show_background(head_open());
 	struct image image = {
-		.bo = texture_create(head->kms->fd, CURSOR_SIZE, CURSOR_SIZE),
+		.bo = texture_create(kms->fd, CURSOR_SIZE, CURSOR_SIZE),
 		.layout = cursor_layout(),
 	};
-	struct cursor cursor = cursor_from(head->kms, image);
+	struct cursor cursor = cursor_from(kms, image);
 
 	igt_assert_eq(__bo_transfer(&image.bo, DRM_IOCTL_VIRTGPU_TRANSFER_TO_HOST, CURSOR_SIZE,
 				    CURSOR_SIZE), 0);
+	igt_assert_eq(__virtgpu_wait(&image.bo, 0), 0);
+	return cursor;
+}
+
+static void test_pending_upload(void)
+{
+	struct head *head = show_background(head_open());
+	struct cursor cursor = texture_cursor(head->kms);
+	const struct bo *bo = &cursor.fb.image.bo;
+
+	fill_words(bo_map(bo), bo->size, UPLOAD);
+	update(head, &cursor);
+	assert_words(bo_map(bo), bo->size, UPLOAD);
+}
+
+static void test_lost_texture(void)
+{
+	struct head *head = show_background(head_open());
+	struct cursor cursor = texture_cursor(head->kms);
+
 	update(head, &cursor);
 
 	host_do("refuse resource_create_3d 1");
@@ -329,6 +349,10 @@ int igt_main()
 	igt_describe("A cursor appears on its own head alone.");
 	neptune_subtest("second-head")
 		test_second_head();
+
+	igt_describe("Showing a texture leaves alone what its owner has put in its pages since.");
+	neptune_subtest("pending-upload")
+		test_pending_upload();
 
 	igt_describe("A cursor whose texture the host refuses after a reset keeps its picture.");
 	neptune_subtest("lost-texture")

@@ -27,7 +27,7 @@ static void neptune_cursor_send_next(struct neptune_cursor *cursor)
 {
 	const struct drm_rect all = DRM_RECT_INIT(0, 0, cursor->pointer.width,
 						  cursor->pointer.height);
-	const struct neptune_transfer read_back = { .box = { .w = all.x2, .h = all.y2, .d = 1 } };
+	struct neptune_transfer read_back = { .box = { .w = all.x2, .h = all.y2, .d = 1 } };
 	struct neptune_surface *surface = cursor->surface;
 	struct neptune_queue *q = cursor->ndev->control;
 
@@ -41,11 +41,13 @@ static void neptune_cursor_send_next(struct neptune_cursor *cursor)
 		cursor->work = NEPTUNE_CURSOR_DEFINE;
 	}
 
-	/* Of a texture that the host does not have, the guest's pages are all there is. */
+	/* Of a texture that the host does not have, the last copy is all there is. */
 	if (cursor->work == NEPTUNE_CURSOR_READ_BACK && neptune_resource_error(&surface->bo->res))
 		cursor->work = NEPTUNE_CURSOR_UPLOAD;
 
 	if (cursor->work == NEPTUNE_CURSOR_READ_BACK) {
+		/* The alias has the pages that follow the texture's own. */
+		read_back.offset = neptune_bo_gem(surface->bo)->size;
 		neptune_cmd_transfer_3d(&cursor->req, 0, surface->bo->res.id, &read_back);
 		cursor->work = NEPTUNE_CURSOR_UPLOAD;
 	} else if (cursor->work == NEPTUNE_CURSOR_UPLOAD) {

@@ -67,13 +67,14 @@ static bool neptune_surface_suits_cursor(const struct neptune_surface *surface)
 	       surface->layout.pitches[0] == surface->layout.width * BYTES_PER_PIXEL;
 }
 
-static int neptune_surface_make_alias(struct neptune_surface *surface,
+static int neptune_surface_make_alias(struct neptune_surface *surface, struct sg_table *pages,
 				      const struct neptune_resource_desc *desc)
 {
 	struct neptune_resource *alias = &surface->alias;
 
-	alias->backing = surface->bo->res.backing;
+	alias->backing = pages;
 	alias->backing_is_dma = surface->bo->res.backing_is_dma;
+	alias->backing_is_shared = surface->bo->res.backing_is_shared;
 
 	return neptune_resource_create(alias, desc, NULL, 0);
 }
@@ -144,7 +145,7 @@ static int neptune_surface_show_copy(struct neptune_surface *surface)
 		surface->cursor_res = cursor ? &surface->alias : NULL;
 		neptune_surface_describe_copy(surface, &desc);
 
-		return neptune_surface_make_alias(surface, &desc);
+		return neptune_surface_make_alias(surface, own->backing, &desc);
 	}
 
 	surface->show = fits ? NEPTUNE_SHOW_COPY : NEPTUNE_SHOW_SHADOW;
@@ -165,6 +166,7 @@ static int neptune_surface_show_texture(struct neptune_surface *surface)
 	const struct drm_neptune_layout *layout = &surface->layout;
 	struct neptune_device *ndev = surface->bo->res.ndev;
 	struct neptune_resource_desc desc;
+	struct sg_table *pages;
 
 	/* mutter draws in a deep format if the plane has one, and does not fall back. */
 	if (!neptune_format_to_virtio(layout->format) &&
@@ -189,15 +191,22 @@ static int neptune_surface_show_texture(struct neptune_surface *surface)
 	surface->cursor_res = surface->res;
 	if (!ndev->host.reads_back || !ndev->host.takes_aliases ||
 	    layout->offsets[0] || (texture->flags & VIRTIO_GPU_RESOURCE_FLAG_Y_0_TOP) ||
-	    !neptune_surface_suits_cursor(surface) || READ_ONCE(surface->res->backing_error) ||
+	    !neptune_surface_suits_cursor(surface) ||
 	    neptune_bo_gem(surface->bo)->size < layout->pitches[0] * layout->height)
 		return 0;
 
-	/* virglrenderer shows such a cursor upside down, but not a 2D copy of it. */
+	/*
+	 * virglrenderer shows such a cursor upside down, but not a 2D copy of it. That
+	 * cannot go through the texture's own pages, where its owner keeps uploads.
+	 */
+	pages = neptune_capture_get_copy(surface->bo);
+	if (!pages)
+		return 0;
+
 	surface->cursor_res = &surface->alias;
 	neptune_surface_describe_copy(surface, &desc);
 
-	return neptune_surface_make_alias(surface, &desc);
+	return neptune_surface_make_alias(surface, pages, &desc);
 }
 
 static int neptune_surface_show_blob(struct neptune_surface *surface, enum neptune_show show)
@@ -220,7 +229,7 @@ static int neptune_surface_show_blob(struct neptune_surface *surface, enum neptu
 	surface->res = &surface->alias;
 	neptune_guest_blob_desc(&desc, size);
 
-	return neptune_surface_make_alias(surface, &desc);
+	return neptune_surface_make_alias(surface, bo->res.backing, &desc);
 }
 
 /* Would SET_SCANOUT_BLOB go wrong without the host saying so? */

@@ -34,7 +34,7 @@ enum neptune_show {
  * @show: How a scanout shows it.
  * @res: What a scanout shows: the buffer's resource, @alias, or NULL if neither.
  * @cursor_res: What a cursor shows; NULL if it cannot be one.
- * @alias: A second resource over the buffer's pages, where its own does not suit.
+ * @alias: A second resource over the buffer's pages, or over a texture's copy of them.
  */
 struct neptune_surface {
 	struct kref ref;

@@ -45,6 +45,11 @@ static void neptune_capture_show(struct neptune_bo *bo, bool shown)
 	bo->capture.shown = shown;
 }
 
+static bool neptune_capture_has_texture(const struct neptune_resource *res)
+{
+	return res->on_host && !neptune_resource_error(res) && !READ_ONCE(res->backing_error);
+}
+
 static int neptune_capture_make_copy(struct neptune_bo *bo)
 {
 	struct neptune_pages *copy = neptune_pages_alloc(bo->res.ndev, neptune_bo_gem(bo)->size);
@@ -64,6 +69,20 @@ static int neptune_capture_make_copy(struct neptune_bo *bo)
 	return ret;
 }
 
+/* For a cursor, which is read back too. Returns the copy's pages, or NULL if there can be none. */
+struct sg_table *neptune_capture_get_copy(struct neptune_bo *bo)
+{
+	struct neptune_resource *res = &bo->res;
+
+	guard(rwsem_read)(&res->ndev->reset_lock);
+	guard(mutex)(&bo->wobj.lock);
+
+	if (!res->ndev->online || !neptune_capture_has_texture(res))
+		return NULL;
+
+	return bo->capture.copy || !neptune_capture_make_copy(bo) ? &bo->capture.copy->sgt : NULL;
+}
+
 /* Starts the read-back. Returns 1 if the caller has become a reader, 0, or a negative errno. */
 static int neptune_capture_start(struct neptune_bo *bo, struct neptune_rpc *rpc)
 {
@@ -81,7 +100,7 @@ static int neptune_capture_start(struct neptune_bo *bo, struct neptune_rpc *rpc)
 	guard(mutex)(&bo->wobj.lock);
 
 	/* The pages are then all there is. */
-	if (!res->on_host || neptune_resource_error(res) || READ_ONCE(res->backing_error))
+	if (!neptune_capture_has_texture(res))
 		return 0;
 
 	ret = capture->copy ? 0 : neptune_capture_make_copy(bo);

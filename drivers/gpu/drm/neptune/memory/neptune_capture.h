@@ -6,6 +6,7 @@
 
 struct neptune_bo;
 struct neptune_pages;
+struct sg_table;
 
 /**
  * struct neptune_capture - What readers of a texture's dma-buf see
@@ -27,6 +28,7 @@ struct neptune_capture {
 
 void neptune_capture_allow(struct neptune_bo *bo, u32 pitch);
 bool neptune_capture_applies(struct neptune_bo *bo);
+struct sg_table *neptune_capture_get_copy(struct neptune_bo *bo);
 int neptune_capture_begin(struct neptune_bo *bo);
 void neptune_capture_end(struct neptune_bo *bo);
 void neptune_capture_cancel(struct neptune_bo *bo);
