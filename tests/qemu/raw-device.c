@@ -3,6 +3,7 @@
 #include <stdatomic.h>
 #include <stdio.h>
 #include <string.h>
+#include <time.h>
 #include <unistd.h>
 #include <sys/mman.h>
 #include <sys/param.h>
@@ -177,13 +178,22 @@ void *raw_send(const void *command, size_t size)
 	return copy;
 }
 
+static int64_t now_ms(void)
+{
+	struct timespec now;
+
+	clock_gettime(CLOCK_MONOTONIC, &now);
+	return now.tv_sec * 1000 + now.tv_nsec / 1000000;
+}
+
 const void *raw_receive(int timeout_ms)
 {
+	int64_t deadline = now_ms() + timeout_ms;
 	struct vring_used *used = last_used->ring.used;
 	uint32_t slot = last_used->received % last_used->ring.num;
 
 	while (ONCE(used->idx) == last_used->received) {
-		if (!timeout_ms--)
+		if (now_ms() > deadline)
 			return NULL;
 		usleep(1000);
 	}
