@@ -430,7 +430,7 @@ static struct neptune_formats *neptune_formats_ask_host(struct neptune_device *n
 	if (formats != ERR_PTR(-EINVAL) && formats != ERR_PTR(-EIO))
 		return formats;
 
-	drm_notice(&ndev->drm, "capset %u is malformed: the scanout extension is off\n",
+	drm_notice(&ndev->drm, "capset %u is empty or malformed: the scanout extension is off\n",
 		   capset->id);
 
 	return NULL;
