@@ -13,6 +13,7 @@
 #include "exec/neptune_context.h"
 #include "exec/neptune_sched.h"
 #include "memory/neptune_mmap.h"
+#include "memory/neptune_window.h"
 #include "transport/neptune_queue.h"
 #include "neptune_file.h"
 
@@ -65,8 +66,11 @@ static long __neptune_ioctl(struct file *filp, unsigned int cmd, unsigned long a
 	if (ret)
 		return ret;
 
-	/* These two have one meaning wherever they arise, so they are explained here. */
 	ret = core_ioctl(filp, cmd, arg);
+	if (!ret && cmd == DRM_IOCTL_GEM_CLOSE)
+		neptune_window_flush(to_neptune(file->minor->dev));
+
+	/* These two have one meaning wherever they arise, so they are explained here. */
 	if (ret == -EFAULT)
 		return neptune_refuse(file->minor->dev, EFAULT, "bad user address\n");
 	if (ret == -ENOMEM)

@@ -26,8 +26,8 @@
 #include "transport/neptune_poll.h"
 #include "transport/neptune_queue.h"
 
-/* How long a closed blob waits for a MAP to go behind, if it is below that size. */
-#define RETIRE_JIFFIES		msecs_to_jiffies(20)
+/* How long a closed blob below that size is left for its closer to end. */
+#define RETIRE_JIFFIES		msecs_to_jiffies(4)
 #define RETIRE_MAX_SIZE		SZ_2M
 
 /* One instruction can need two blobs, and the first may have to move for the second. */
@@ -63,7 +63,7 @@ struct neptune_turn {
  * @ndev: The device.
  * @base: Its physical address.
  * @size: Its length.
- * @retire_work: Ends closed blobs if no other is mapped soon.
+ * @retire_work: Ends the closed blobs that no task has ended.
  * @probe_work: Finds out whether the host maps a blob twice.
  * @settled: Woken when a node stops being waited for, a ticket goes, or the probe ends.
  * @poller: Whether polling for a MAP pays.
@@ -235,9 +235,7 @@ static void neptune_window_retire_work(struct work_struct *work)
  * neptune_window_retire() - Take a closed blob out of the window, then destroy its resource
  * @wobj: The blob.
  *
- * A program that closes a small blob often maps another next, and waits for that.
- * The UNMAP goes behind that MAP, so that the host works on it while the program goes
- * on. A host's GPU driver also allocates faster while the last allocation still lives.
+ * A worker does that, unless neptune_window_flush() comes first.
  *
  * Context: Any.
  */
@@ -246,13 +244,30 @@ void neptune_window_retire(struct neptune_window_object *wobj)
 	struct neptune_device *ndev = wobj->res->ndev;
 	struct neptune_window *window = ndev->window;
 	bool small = wobj->obj->size < RETIRE_MAX_SIZE;
-	bool first = llist_add(&wobj->retire_link, &window->retired);
+
+	llist_add(&wobj->retire_link, &window->retired);
 
 	/* An unbind waits for queued work, and not for timers. */
 	if (!small || !READ_ONCE(ndev->online))
 		mod_delayed_work(ndev->teardown_wq, &window->retire_work, 0);
-	else if (first)
-		mod_delayed_work(ndev->teardown_wq, &window->retire_work, RETIRE_JIFFIES);
+	else
+		queue_delayed_work(ndev->teardown_wq, &window->retire_work, RETIRE_JIFFIES);
+}
+
+/*
+ * For a task that has closed a handle. Waking the worker costs more than ending a
+ * small blob does, and the host then has it done before the task wants the next.
+ */
+void neptune_window_flush(struct neptune_device *ndev)
+{
+	struct neptune_window *window = ndev->window;
+
+	if (!window || llist_empty(&window->retired) || !timer_pending(&window->retire_work.timer))
+		return;
+
+	scoped_guard(mutex_try, &window->lock)
+		neptune_window_end_retired(window);
+	neptune_queue_kick(ndev->control);
 }
 
 static bool neptune_window_scan(struct drm_mm_scan *scan, struct list_head *nodes, u32 spared_id,
@@ -526,7 +541,6 @@ static int neptune_window_wait_mapped(struct neptune_window *window,
 	kref_get(&node->ref);
 	node->pins++;
 	window->num_waiters++;
-	neptune_window_end_retired(window);
 	mutex_unlock(&window->lock);
 
 	neptune_queue_kick(q);

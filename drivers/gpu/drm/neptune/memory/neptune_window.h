@@ -54,6 +54,7 @@ int neptune_window_pin(struct neptune_window_object *wobj, phys_addr_t *address)
 void neptune_window_unpin(struct neptune_window_object *wobj);
 u64 neptune_window_room_beside(struct neptune_window_object *wobj);
 void neptune_window_retire(struct neptune_window_object *wobj);
+void neptune_window_flush(struct neptune_device *ndev);
 void neptune_window_clear(struct neptune_device *ndev);
 
 void neptune_window_usage(struct neptune_device *ndev, struct drm_neptune_window *usage);
