@@ -6,7 +6,6 @@ def titles: {
 	"current unfenced": "Unfenced submit to an idle host",
 	"current unfenced-sustained": "Unfenced submit, sustained",
 	"current batch-sustained": "32 jobs in one call",
-	"current behind": "Submit behind a fence 5 ms away",
 	"current blob-64k": "64 KiB host blob, burst",
 	"current blob-64k-sustained": "64 KiB host blob, sustained",
 	"current blob-64m": "64 MiB host blob, burst",

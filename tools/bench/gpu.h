@@ -44,7 +44,6 @@ void bench_floors(void);
 void bench_fence(void);
 void bench_unfenced(void);
 void bench_batch(void);
-void bench_behind(void);
 void bench_slow_fence(void);
 
 void bench_small_blobs(void);

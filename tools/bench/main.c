@@ -32,7 +32,6 @@ static const struct {
 	{ "fence", bench_fence },
 	{ "unfenced", bench_unfenced },
 	{ "batch", bench_batch },
-	{ "behind", bench_behind },
 	{ "slow-fence", bench_slow_fence },
 	{ "small-blobs", bench_small_blobs },
 	{ "large-blobs", bench_large_blobs },

@@ -1,19 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Submits and fences, and the floors under them. */
 #include <fcntl.h>
-#include <linux/dma-buf.h>
-#include <pthread.h>
 #include <stdio.h>
-#include <sys/ioctl.h>
 #include <unistd.h>
-#include <xf86drmMode.h>
-#include <drm/vgem_drm.h>
 
 #include "gpu.h"
 
 #define CAPSET_VIRGL	1
 #define BATCH		32
-#define FENCE_AWAY_NS	(5 * NS_PER_MS)
 #define SHORT_JOB_US	1300
 #define SLOW_JOB_US	15000
 
@@ -132,82 +126,6 @@ void bench_batch(void)
 	time_unfenced("batch", submit_batch, BATCH);
 }
 
-/* Another driver's fence, which a thread signals a while after it is told to. */
-struct foreign {
-	int vgem, dmabuf, pipe[2];
-	uint32_t handle;
-	pthread_t thread;
-};
-
-static void *signal_fences(void *data)
-{
-	struct foreign *foreign = data;
-	struct drm_vgem_fence_signal signal = {};
-
-	while (MUST(read(foreign->pipe[0], &signal.fence, sizeof(signal.fence)))) {
-		sleep_ns(FENCE_AWAY_NS);
-		MUST(drmIoctl(foreign->vgem, DRM_IOCTL_VGEM_FENCE_SIGNAL, &signal));
-	}
-	return NULL;
-}
-
-static void foreign_open(struct foreign *foreign)
-{
-	uint32_t pitch;
-	uint64_t size;
-
-	foreign->vgem = MUST(drmOpen("vgem", NULL));
-	MUST(drmModeCreateDumbBuffer(foreign->vgem, 32, 32, 32, 0, &foreign->handle, &pitch,
-				     &size));
-	MUST(drmPrimeHandleToFD(foreign->vgem, foreign->handle, DRM_CLOEXEC, &foreign->dmabuf));
-	MUST(pipe(foreign->pipe));
-	EXPECT(!pthread_create(&foreign->thread, NULL, signal_fences, foreign));
-}
-
-static int foreign_fence(struct foreign *foreign)
-{
-	struct drm_vgem_fence_attach attach = { foreign->handle, .flags = VGEM_FENCE_WRITE };
-	struct dma_buf_export_sync_file export = { .flags = DMA_BUF_SYNC_READ };
-
-	MUST(drmIoctl(foreign->vgem, DRM_IOCTL_VGEM_FENCE_ATTACH, &attach));
-	MUST(ioctl(foreign->dmabuf, DMA_BUF_IOCTL_EXPORT_SYNC_FILE, &export));
-	MUST(write(foreign->pipe[1], &attach.out_fence, sizeof(attach.out_fence)));
-	return export.fd;
-}
-
-static void foreign_close(struct foreign *foreign)
-{
-	close(foreign->pipe[1]);
-	pthread_join(foreign->thread, NULL);
-	close(foreign->pipe[0]);
-	close(foreign->dmabuf);
-	close(foreign->vgem);
-}
-
-void bench_behind(void)
-{
-	const int count = 150;
-	int fd = gpu_open_context();
-	struct foreign foreign;
-
-	foreign_open(&foreign);
-	row_begin("behind");
-	for (int i = 0; i < count; i++) {
-		struct drm_virtgpu_execbuffer job = gpu_job(0);
-		int64_t start;
-
-		job.flags |= VIRTGPU_EXECBUF_FENCE_FD_IN;
-		job.fence_fd = foreign_fence(&foreign);
-		start = now_ns();
-		virtgpu_exec(fd, job);
-		row_lap(start, 1);
-		gpu_await(job.fence_fd);
-	}
-	row_end(count);
-	foreign_close(&foreign);
-	close(fd);
-}
-
 static void time_delays(int fd, const char *name, uint32_t us, int count)
 {
 	struct testdev_delay delay = { NPT_HEADER(TESTDEV_DELAY, delay), .min_us = us };
@@ -235,7 +153,7 @@ static void rebind_with(const char *setting)
 	EXPECT(!system("rmmod neptune && vmctl bind neptune"));
 }
 
-/* What extra kicks gain and cost, on a host that polls as QEMU does. */
+/* What fence kicks gain and cost, on a host that polls as QEMU does. */
 void bench_slow_fence(void)
 {
 	int fd;
