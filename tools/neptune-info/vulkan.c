@@ -14,6 +14,9 @@
 
 #define VENUS_NAME	"Virtio-GPU Venus"
 #define VULKAN_1_3	(1 << 22 | 3 << 12)
+#define TRANSFER_DST	0x2
+#define HANDLE_DMA_BUF	0x200
+#define EXPORTABLE	0x2
 #define NAME_SIZE	256
 #define MAX_DEVICES	16
 #define MAX_EXTENSIONS	1024
@@ -52,6 +55,21 @@ struct extension {
 	uint32_t version;
 };
 
+struct sharing_info {
+	enum { SHARING_INFO = 1000071002 } type;
+	const void *next;
+	uint32_t flags;
+	uint32_t usage;
+	uint32_t handle_type;
+};
+
+struct sharing_properties {
+	enum { SHARING_PROPERTIES = 1000071003 } type;
+	void *next;
+	uint32_t features;
+	uint32_t handle_types[2];
+};
+
 /* A negative result is an error. */
 struct loader {
 	int (*create_instance)(const struct instance_info *info, void *allocator, void **instance);
@@ -59,6 +77,8 @@ struct loader {
 	void (*get_properties)(void *device, struct device_properties *properties);
 	int (*list_extensions)(void *device, const char *layer, uint32_t *count,
 			       struct extension *extensions);
+	void (*get_sharing)(void *device, const struct sharing_info *info,
+			    struct sharing_properties *properties);
 };
 
 static bool load(struct loader *vk)
@@ -71,7 +91,23 @@ static bool load(struct loader *vk)
 	vk->list_devices = dlsym(library, "vkEnumeratePhysicalDevices");
 	vk->get_properties = dlsym(library, "vkGetPhysicalDeviceProperties");
 	vk->list_extensions = dlsym(library, "vkEnumerateDeviceExtensionProperties");
-	return vk->create_instance && vk->list_devices && vk->get_properties && vk->list_extensions;
+	vk->get_sharing = dlsym(library, "vkGetPhysicalDeviceExternalBufferProperties");
+	return vk->create_instance && vk->list_devices && vk->get_properties &&
+	       vk->list_extensions && vk->get_sharing;
+}
+
+/* A driver that can only import dma-bufs lists their extension too. */
+static bool exports_dma_bufs(const struct loader *vk, void *device)
+{
+	const struct sharing_info info = {
+		.type = SHARING_INFO,
+		.usage = TRANSFER_DST,
+		.handle_type = HANDLE_DMA_BUF,
+	};
+	struct sharing_properties properties = { .type = SHARING_PROPERTIES };
+
+	vk->get_sharing(device, &info, &properties);
+	return properties.features & EXPORTABLE;
 }
 
 static struct venus_device describe(const struct loader *vk, void *device)
@@ -95,7 +131,8 @@ static struct venus_device describe(const struct loader *vk, void *device)
 		venus.swapchain |= !strcmp(name, "VK_KHR_swapchain");
 		venus.robustness2 |= !strcmp(name, "VK_EXT_robustness2");
 		venus.transform_feedback |= !strcmp(name, "VK_EXT_transform_feedback");
-		venus.dma_buf |= !strcmp(name, "VK_EXT_external_memory_dma_buf");
+		if (!strcmp(name, "VK_EXT_external_memory_dma_buf"))
+			venus.dma_buf = exports_dma_bufs(vk, device);
 	}
 	return venus;
 }
