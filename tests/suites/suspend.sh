@@ -1,8 +1,8 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0-only
-# seconds: 200
+# seconds: 120
 # ci: 7.3
-# slow: 6.12
+# slow: 6.12 7.3
 #
 # Real S3 and hibernation, on QEMU's devices and on the reference host. A desktop
 # that draws with the GPU survives them, or they are refused.
@@ -32,13 +32,15 @@ if ! in_guest; then
 	# A 3D device that nobody uses hibernates wherever the in-tree driver lets it.
 	plain_disk=doubtful-disk
 	[[ $KERNEL != *6.12 ]] || plain_disk=disk
-	boot 2d 'mem disk' || status=1
 	boot ref "mem-refused disk-refused mem disk unknown-host ${plain_disk#disk} late-context" ||
 		status=1
-	boot gl "pause desktop_refuses_suspend mem $plain_disk desktop_starts" \
-		--resolution 640x480 || status=1
-	boot gl 'desktop_survives_suspend desktop_refuses_hibernation' --no-soft-reset \
+	boot gl 'pause desktop_survives_suspend desktop_refuses_hibernation' --no-soft-reset \
 		--resolution $SMALL_SCREEN || status=1
+	[ -z "${NEPTUNE_CI:-}" ] || exit $status
+
+	boot 2d 'mem disk' || status=1
+	boot gl "desktop_refuses_suspend mem $plain_disk desktop_starts" --resolution 640x480 ||
+		status=1
 	exit $status
 fi
 
