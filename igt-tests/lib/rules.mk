@@ -8,7 +8,7 @@ CFLAGS ?= -O2 -g
 WARNINGS := -Wall -Wextra -Wno-unused-parameter
 DRM_CFLAGS := $(shell pkg-config --cflags libdrm) -I$(TOP)/uapi/drm
 DRM_LIBS := $(shell pkg-config --libs libdrm)
-IGT_SOURCE := $(shell $(TOP)/tools/vm/unpack igt-source)
+IGT_SOURCE := $(or $(shell $(TOP)/tools/vm/unpack igt-source),$(error IGT's source is missing))
 IGT_LIBS ?= -ligt
 COMPILE = $(CC) -std=gnu11 -D_GNU_SOURCE $(WARNINGS) -MMD -MP $(CPPFLAGS) $(CFLAGS) \
 	$(DRM_CFLAGS) -I$(TOP)/igt-tests/lib -I$(TOP)/include -I$(TOP)/tests/host $(INCLUDES) \
