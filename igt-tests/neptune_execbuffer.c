@@ -1,6 +1,4 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include <poll.h>
-
 #include "fault.h"
 
 IGT_TEST_DESCRIPTION("DRM_IOCTL_VIRTGPU_EXECBUFFER: rings, fences, syncobjs and events.");
@@ -22,16 +20,11 @@ static int open_plain_context(uint64_t poll_rings)
 	return fd;
 }
 
-static bool has_event(int fd, int timeout_ms)
-{
-	return poll(&(struct pollfd){ .fd = fd, .events = POLLIN }, 1, timeout_ms) == 1;
-}
-
 static void read_event(int fd)
 {
 	struct drm_event event;
 
-	igt_assert(has_event(fd, PATIENCE_MS));
+	igt_assert(is_readable(fd, PATIENCE_MS));
 	igt_assert_eq(read(fd, &event, sizeof(event)), sizeof(event));
 	igt_assert_eq_u32(event.type, VIRTGPU_EVENT_FENCE_SIGNALED);
 	igt_assert_eq(event.length, sizeof(event));
@@ -270,17 +263,17 @@ static void test_poll_events(void)
 	job_exec(fd, &job);
 	job_exec(fd, &(struct job){ .ring = 1 });
 	igt_assert_eq(host_wait_arrival(FIRST).ring, 1);
-	igt_assert(!has_event(fd, 0));
+	igt_assert(!is_readable(fd, 0));
 
 	job_exec(fd, &(struct job){ .ring = NUM_RINGS - 1 });
 	read_event(fd);
-	igt_assert(!has_event(fd, 0));
+	igt_assert(!is_readable(fd, 0));
 
 	host_do("open %d", FIRST);
 	read_event(fd);
 	read_event(fd);
 	host_sync();
-	igt_assert(!has_event(fd, 0));
+	igt_assert(!is_readable(fd, 0));
 }
 
 static void test_poll_unread(void)
