@@ -39,6 +39,7 @@ run_both()
 	[ -z "${NEPTUNE_SLOW:-}" ] || options=(--timeout 3000)
 	! has_window "$2" || options+=(--display)
 	touch "$RESULTS/$1".{virtio_gpu,neptune}
+	# shellcheck disable=SC2086
 	tools/vm/run --kernel "$KERNEL" --device "$2" --driver none "${options[@]}" \
 		--resolution 320x240 --window 64M --kernel-args fbcon=map:1 \
 		--qemu-args "-device virtio-tablet-pci" "${@:4}" -- \
