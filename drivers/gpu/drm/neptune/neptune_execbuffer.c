@@ -165,6 +165,8 @@ static int neptune_execbuffer_describe(struct neptune_submit *submit, int ring,
 				     args->num_bo_handles);
 	if (IS_ERR(job))
 		return PTR_ERR(job);
+	if (!fenced && !args->num_in_syncobjs && !(args->flags & VIRTGPU_EXECBUF_FENCE_FD_IN))
+		return 0;
 
 	ret = neptune_execbuffer_read_bos(submit, job, args);
 	if (ret)
@@ -225,11 +227,11 @@ int neptune_virtgpu_execbuffer(struct drm_device *drm, void *data, struct drm_fi
 		if (!neptune_context_is_created(ctx) || args->ring_idx >= ctx->params.num_rings)
 			return neptune_refuse(drm, EINVAL, "no ring %u\n", args->ring_idx);
 		ring = args->ring_idx;
+	} else {
+		ret = neptune_context_ensure(ctx);
+		if (ret)
+			return ret;
 	}
-
-	ret = neptune_context_ensure(ctx);
-	if (ret)
-		return ret;
 
 	neptune_submit_init(&submit, file, &neptune_execbuffer_rules);
 	submit.wants_sync_file = args->flags & VIRTGPU_EXECBUF_FENCE_FD_OUT;

@@ -218,13 +218,6 @@ void neptune_attachments_start(struct neptune_attachments *set)
 		neptune_attachment_send(at);
 }
 
-/* Before a context's next jobs: asks again for what the host has refused. */
-void neptune_attachments_retry(struct neptune_attachments *set)
-{
-	if (READ_ONCE(set->refused) && xchg(&set->refused, false))
-		neptune_attachments_start(set);
-}
-
 void neptune_attachments_init(struct neptune_attachments *set, struct neptune_entity *entity)
 {
 	set->entity = entity;

@@ -31,9 +31,15 @@ struct neptune_attachments {
 void neptune_attachments_init(struct neptune_attachments *set, struct neptune_entity *entity);
 void neptune_attachments_fini(struct neptune_attachments *set);
 void neptune_attachments_start(struct neptune_attachments *set);
-void neptune_attachments_retry(struct neptune_attachments *set);
 
 int neptune_attach(struct neptune_attachments *set, struct neptune_bo *bo);
 void neptune_detach(struct neptune_attachments *set, struct neptune_bo *bo);
+
+/* Before a context's next jobs: asks again for what the host has refused. */
+static inline void neptune_attachments_retry(struct neptune_attachments *set)
+{
+	if (READ_ONCE(set->refused) && xchg(&set->refused, false))
+		neptune_attachments_start(set);
+}
 
 #endif

@@ -150,6 +150,12 @@ static inline bool neptune_entity_polls(const struct neptune_entity *entity, int
 	return ring != NEPTUNE_RINGLESS && (entity->poll_rings & BIT_ULL(ring));
 }
 
+/* Has it nothing that waits to be sent? Without the scheduler's lock, this is a hint. */
+static inline bool neptune_entity_is_flowing(const struct neptune_entity *entity)
+{
+	return list_empty(&entity->order);
+}
+
 static inline struct neptune_entity *neptune_entity_get(struct neptune_entity *entity)
 {
 	kref_get(&entity->ref);

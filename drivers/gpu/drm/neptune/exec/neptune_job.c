@@ -93,18 +93,19 @@ void neptune_fence_note_waiter(struct neptune_device *ndev, struct dma_fence *fe
  * @fenced: Whether it gets a fence.
  * @commands: Its payload.
  * @size: Bytes at @commands; may be 0.
+ * @gfp: For the job itself. A long payload is always charged to the caller.
  *
  * Return: A job whose request still needs its command, or an ERR_PTR.
  */
 struct neptune_job *neptune_job_create(struct neptune_ring *ring, bool fenced,
-				       const void __user *commands, u32 size)
+				       const void __user *commands, u32 size, gfp_t gfp)
 {
 	struct neptune_entity *entity = ring->entity;
 	bool is_inline = size <= JOB_MAX_INLINE;
 	struct neptune_job *job;
 	int ret;
 
-	job = kzalloc(struct_size(job, commands, is_inline ? size : 0), GFP_KERNEL_ACCOUNT);
+	job = kzalloc(struct_size(job, commands, is_inline ? size : 0), gfp);
 	if (!job)
 		return ERR_PTR(-ENOMEM);
 
@@ -118,7 +119,7 @@ struct neptune_job *neptune_job_create(struct neptune_ring *ring, bool fenced,
 	if (is_inline) {
 		job->req.payload = job->commands;
 		job->req.payload_size = size;
-		ret = copy_from_user(job->commands, commands, size) ? -EFAULT : 0;
+		ret = size && copy_from_user(job->commands, commands, size) ? -EFAULT : 0;
 	} else {
 		ret = neptune_request_copy_payload(&job->req, commands, size,
 						   &entity->ndev->control->limits);

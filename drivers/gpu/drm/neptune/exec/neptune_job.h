@@ -161,7 +161,7 @@ struct neptune_job {
 };
 
 struct neptune_job *neptune_job_create(struct neptune_ring *ring, bool fenced,
-				       const void __user *commands, u32 size);
+				       const void __user *commands, u32 size, gfp_t gfp);
 void neptune_job_put(struct neptune_job *job);
 void neptune_job_release_memory(struct neptune_job *job);
 void neptune_fence_note_waiter(struct neptune_device *ndev, struct dma_fence *fence);

@@ -556,7 +556,8 @@ static void neptune_sched_enqueue(struct neptune_sched *sched, struct neptune_jo
 	struct neptune_entity *entity = ring->entity;
 	unsigned int i;
 
-	refcount_inc(&job->users);
+	/* So far only its submitter has it. */
+	refcount_set(&job->users, 2);
 	job->req.done = neptune_sched_job_done;
 	job->state = NEPTUNE_JOB_WAITING;
 	job->item.serial = ++entity->last_serial;

@@ -305,18 +305,6 @@ static void neptune_submit_free_syncs(struct neptune_submit *submit)
 	}
 }
 
-void neptune_submit_init(struct neptune_submit *submit, struct drm_file *file,
-			 const struct neptune_job_rules *rules)
-{
-	*submit = (struct neptune_submit) {
-		.file = file,
-		.ctx = neptune_file_context(file),
-		.rules = rules,
-	};
-	INIT_LIST_HEAD(&submit->jobs);
-	INIT_LIST_HEAD(&submit->syncs);
-}
-
 void neptune_submit_fini(struct neptune_submit *submit)
 {
 	struct neptune_job *job, *next_job;
@@ -343,6 +331,7 @@ struct neptune_job *neptune_submit_add_job(struct neptune_submit *submit, int ri
 					   u64 commands, u32 size, u32 num_bos)
 {
 	struct neptune_context *ctx = submit->ctx;
+	gfp_t gfp = GFP_KERNEL_ACCOUNT;
 	struct neptune_job *job;
 	int ret;
 
@@ -361,8 +350,12 @@ struct neptune_job *neptune_submit_add_job(struct neptune_submit *submit, int ri
 			return ERR_PTR(ret);
 	}
 
+	/* Charging is dear, and a client can have only a few jobs that neither wait nor last. */
+	if (!fenced && !submit->num_jobs && neptune_entity_is_flowing(&ctx->entity))
+		gfp = GFP_KERNEL;
+
 	job = neptune_job_create(neptune_entity_ring(&ctx->entity, ring), fenced,
-				 u64_to_user_ptr(commands), size);
+				 u64_to_user_ptr(commands), size, gfp);
 	if (IS_ERR(job))
 		return job;
 
@@ -621,7 +614,8 @@ int neptune_submit_commit(struct neptune_submit *submit)
 
 	/* Wine's wake-up of its ring has no fence, and waits for no other thread. */
 	if (!submit->has_fences)
-		return __neptune_submit_commit(submit);
+		return submit->num_syncs ? __neptune_submit_commit(submit) :
+					   neptune_submit_hand_over(submit);
 
 	if (mutex_lock_interruptible(lock))
 		return -ERESTARTSYS;

@@ -7,8 +7,8 @@
 #include <drm/drm_file.h>
 
 #include "core/neptune_log.h"
+#include "exec/neptune_context.h"
 
-struct neptune_context;
 struct neptune_job;
 struct neptune_job_rules;
 struct sync_file;
@@ -58,8 +58,18 @@ struct neptune_submit {
 #define neptune_submit_refuse(submit, error, ...) \
 	neptune_refuse((submit)->file->minor->dev, error, __VA_ARGS__)
 
-void neptune_submit_init(struct neptune_submit *submit, struct drm_file *file,
-			 const struct neptune_job_rules *rules);
+static inline void neptune_submit_init(struct neptune_submit *submit, struct drm_file *file,
+				       const struct neptune_job_rules *rules)
+{
+	*submit = (struct neptune_submit) {
+		.file = file,
+		.ctx = neptune_file_context(file),
+		.rules = rules,
+		.jobs = LIST_HEAD_INIT(submit->jobs),
+		.syncs = LIST_HEAD_INIT(submit->syncs),
+	};
+}
+
 struct neptune_job *neptune_submit_add_job(struct neptune_submit *submit, int ring, bool fenced,
 					   u64 commands, u32 size, u32 num_bos);
 int neptune_submit_add_bo(struct neptune_submit *submit, struct neptune_job *job, u32 handle,
