@@ -51,7 +51,7 @@ static void test_slot_hog(void)
 }
 
 /* Many processes can take all slots. A reset must wait until that hurts somebody. */
-static void test_slots_lost(void)
+static void test_slots_lost(bool may_reset)
 {
 	uint64_t resets = neptune_counter("resets"), held;
 	struct usage before = usage_now();
@@ -70,9 +70,12 @@ static void test_slots_lost(void)
 	igt_assert_eq_u64(neptune_counter("resets"), resets);
 
 	fd = neptune_open_context();
-	assert_fence_error(job_submit_fenced(fd, &(struct job){ .ring = 1 }), ECANCELED);
-	igt_assert_eq_u64(neptune_counter("resets"), resets + 1);
+	assert_fence_error(job_submit_fenced(fd, &(struct job){ .ring = 1 }),
+			   may_reset ? ECANCELED : ETIMEDOUT);
+	igt_assert_eq_u64(neptune_counter("resets"), resets + may_reset);
 	close(fd);
+	if (!may_reset)
+		neptune_reset();
 	assert_device_works();
 	assert_usage_returns(&before);
 }
@@ -188,7 +191,13 @@ int igt_main()
 
 	igt_describe("Slots that never come back cause a reset once a live client needs them.");
 	neptune_subtest("slots-lost")
-		test_slots_lost();
+		test_slots_lost(true);
+
+	igt_describe("On an unknown host there is no reset, and the client's fence times out.");
+	neptune_subtest("slots-lost-unknown-host") {
+		rebind_with("identity=unknown extension=off");
+		test_slots_lost(false);
+	}
 
 	igt_describe("A killed client's unsent job is dropped, in its turn, and its memory freed.");
 	neptune_subtest("killed")
