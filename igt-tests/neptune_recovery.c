@@ -434,7 +434,7 @@ int igt_main()
 	neptune_subtest("broken-queue")
 		test_reset(break_virtqueue);
 
-	igt_describe("An unknown host gets no ping and no reset, and hung fences end all the same.");
+	igt_describe("An unknown host gets no ping and no reset, yet its hung fences end.");
 	neptune_subtest("unknown-host-hang")
 		test_unknown_host_hang();
 
