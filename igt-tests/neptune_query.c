@@ -260,12 +260,12 @@ static void test_host_extension(void)
 	assert_trait(fd, "survives_reset", "announced");
 }
 
-static void test_host_unknown(void)
+static void test_host_unknown(const char *settings)
 {
 	char *text;
 	int fd;
 
-	rebind_with("identity=unknown extension=off");
+	rebind_with(settings);
 	fd = neptune_open();
 	assert_trait(fd, "has_3d", "announced");
 	assert_trait(fd, "has_extension", "no");
@@ -369,7 +369,11 @@ int igt_main()
 
 	igt_describe("One without it has no trait that would have to be recognised.");
 	neptune_subtest("host-unknown")
-		test_host_unknown();
+		test_host_unknown("identity=unknown extension=off");
+
+	igt_describe("A QEMU device that is built on rutabaga counts as an unknown host.");
+	neptune_subtest("host-rutabaga")
+		test_host_unknown("identity=qemu extension=off cross_domain=1");
 
 	igt_describe("Every query gives its size, and writes no more than both sides know.");
 	neptune_subtest("sizes")

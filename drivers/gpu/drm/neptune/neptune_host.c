@@ -7,6 +7,7 @@
 #include <drm/drm_edid.h>
 #include <drm/drm_print.h>
 
+#include "compat/neptune_compat.h"
 #include "core/neptune_device.h"
 #include "formats/neptune_format.h"
 #include "transport/neptune_capset.h"
@@ -183,6 +184,11 @@ int neptune_host_identify(struct neptune_device *ndev)
 
 	if (qemu < 0)
 		return qemu;
+
+	/* QEMU's device on rutabaga has its name, and the habits of crosvm and libkrun. */
+	if (neptune_capset_find(ndev, VIRTIO_GPU_CAPSET_GFXSTREAM_VULKAN) ||
+	    neptune_capset_find(ndev, VIRTIO_GPU_CAPSET_CROSS_DOMAIN))
+		qemu = false;
 
 	for_each_rule(rule) {
 		if ((rule->extension && formats->version) || (rule->flag & formats->flags))

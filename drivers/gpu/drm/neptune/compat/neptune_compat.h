@@ -46,6 +46,10 @@
 #define neptune_blob_hints_defer_mapping(args)	((void)(args), false)
 #endif
 
+#ifndef VIRTIO_GPU_CAPSET_GFXSTREAM_VULKAN
+#define VIRTIO_GPU_CAPSET_GFXSTREAM_VULKAN	3
+#endif
+
 #ifndef VIRTIO_GPU_CAPSET_VENUS
 #define VIRTIO_GPU_CAPSET_VENUS		4
 #endif
