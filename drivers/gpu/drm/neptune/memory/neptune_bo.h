@@ -4,7 +4,6 @@
 
 #include <drm/drm_gem_shmem_helper.h>
 
-#include "memory/neptune_capture.h"
 #include "memory/neptune_resource.h"
 #include "memory/neptune_window.h"
 
@@ -18,6 +17,24 @@ struct neptune_rpc;
  */
 struct neptune_quota {
 	struct kref ref;
+};
+
+/**
+ * struct neptune_capture - What readers of a texture's dma-buf see
+ * @drawn: A job may have written the texture since the CPU last did through the dma-buf.
+ * @pitch: That of the texture's framebuffer, or 0 for the texture's own.
+ * @copy: Where the host puts the pixels, or NULL. Set once.
+ * @readers: Reads that have begun and not ended.
+ * @shown: Mappings of the dma-buf show @copy.
+ *
+ * The last three are guarded by the lock of the buffer's page-table entries.
+ */
+struct neptune_capture {
+	bool drawn;
+	u32 pitch;
+	struct neptune_pages *copy;
+	unsigned int readers;
+	bool shown;
 };
 
 /**

@@ -14,6 +14,7 @@
 #include "core/neptune_device.h"
 #include "core/neptune_log.h"
 #include "memory/neptune_bo.h"
+#include "memory/neptune_capture.h"
 #include "memory/neptune_mmap.h"
 #include "memory/neptune_pages.h"
 
