@@ -9,7 +9,8 @@ include $(TOP)/igt-tests/lib/rules.mk
 RUNNER := main.o stall.o buffers.o
 # Cases run in this order. A stall would lose the answer to the unmap of a blob
 # that was closed just before, so those that stall come first.
-COMPARED := stalled.o mesa.o query.o resource.o submit.o blob.o mmap.o prime.o kms.o cursor.o
+COMPARED := stalled.o mesa.o query.o resource.o submit.o blob.o mmap.o prime.o kms.o cursor.o \
+	rivals.o two_gpus.o
 
 all: $(O)/compared-cases $(O)/neptune-cases
 

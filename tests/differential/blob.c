@@ -135,31 +135,6 @@ CASE(blob_of_17_gib, VENUS)
 	round_trip(fd);
 }
 
-/* The drivers run out of window at different calls. Returns NULL after either. */
-static char *map_if_room(int fd, enum kind kind, size_t size)
-{
-	struct bo blob;
-	int error = __create_blob(fd, kind, size, &blob);
-	char *memory = error ? MAP_FAILED : try_map(&blob);
-
-	if (memory == MAP_FAILED)
-		igt_assert_eq(error ?: -errno, -ENOSPC);
-	return memory == MAP_FAILED ? NULL : memory;
-}
-
-/* Blobs of the last case may still be on their way out. */
-static char *map_once_room(int fd, enum kind kind, size_t size)
-{
-	int64_t deadline = deadline_in(PATIENCE_MS);
-	char *memory;
-
-	while (!(memory = map_if_room(fd, kind, size))) {
-		igt_assert(now_ns() < deadline);
-		round_trip(fd);
-	}
-	return memory;
-}
-
 HOST_BLOB_CASE(window_fills)
 {
 	size_t size = window_size() / 8;

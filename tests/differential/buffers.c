@@ -93,6 +93,29 @@ void *try_map(const struct bo *bo)
 	return mmap(NULL, bo->size, READ_WRITE, MAP_SHARED, bo->fd, virtgpu_map_offset(bo));
 }
 
+char *map_if_room(int fd, enum kind kind, size_t size)
+{
+	struct bo blob;
+	int error = __create_blob(fd, kind, size, &blob);
+	char *memory = error ? MAP_FAILED : try_map(&blob);
+
+	if (memory == MAP_FAILED)
+		igt_assert_eq(error ?: -errno, -ENOSPC);
+	return memory == MAP_FAILED ? NULL : memory;
+}
+
+char *map_once_room(int fd, enum kind kind, size_t size)
+{
+	int64_t deadline = deadline_in(PATIENCE_MS);
+	char *memory;
+
+	while (!(memory = map_if_room(fd, kind, size))) {
+		igt_assert(now_ns() < deadline);
+		round_trip(fd);
+	}
+	return memory;
+}
+
 static uint32_t pattern(uint32_t seed, size_t index)
 {
 	return (seed << 24) + index * 0x010305;

@@ -65,6 +65,10 @@ int __create_blob(int fd, enum kind kind, size_t size, struct bo *bo);
 struct bo create_buffer(int fd, enum kind kind, size_t size);
 /* Returns what mmap() does. */
 void *try_map(const struct bo *bo);
+/* Maps a new blob. The drivers run out of window at different calls; NULL stands for either. */
+char *map_if_room(int fd, enum kind kind, size_t size);
+/* Blobs of the last case may still be on their way out. */
+char *map_once_room(int fd, enum kind kind, size_t size);
 
 /* Patterns differ with the seed, and from word to word. */
 void fill(void *memory, size_t size, uint32_t seed);

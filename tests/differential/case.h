@@ -16,6 +16,8 @@ enum needs {
 	VENUS = 1 << 2,
 	/* Skipped unless NEPTUNE_SLOW is set. */
 	SLOW = 1 << 3,
+	/* A plain device follows the GL one. */
+	TWO_GPUS = 1 << 4,
 };
 
 struct test_case {

@@ -26,6 +26,8 @@ static unsigned int device_offers(void)
 
 	if (virtgpu_param(fd, VIRTGPU_PARAM_SUPPORTED_CAPSET_IDs) & 1 << VIRTGPU_DRM_CAPSET_VENUS)
 		offers |= VENUS;
+	if (!access("/sys/class/drm/card1/device/config", F_OK))
+		offers |= TWO_GPUS;
 	close(fd);
 	return offers;
 }

@@ -19,6 +19,9 @@
 #define WHITE		0xffffffff
 /* Longer than the default of job_timeout_ms. */
 #define LONG_JOB_MS	75000
+/* Enough for a waiting draw to last many seconds, should nobody end it. */
+#define WAITING_LAYERS	50
+#define SOME_POLLS_MS	200
 
 static const char vertex_shader[] =
 	"#version 330\n"
@@ -31,6 +34,22 @@ static const char fragment_shader[] =
 	"#version 330\n"
 	"out vec4 colour;\n"
 	"void main() { colour = vec4(1); }\n";
+/* Each fragment waits for the guest, but not for ever. */
+static const char waiting_vertex_shader[] =
+	"#version 430\n"
+	"void main() {\n"
+	"	gl_Position = vec4(gl_VertexID % 2 * 4 - 1, gl_VertexID / 2 * 4 - 1, 0, 1);\n"
+	"}\n";
+static const char waiting_fragment_shader[] =
+	"#version 430\n"
+	"layout(binding = 0) volatile coherent buffer mailbox { uint begun, wanted, seen; };\n"
+	"out vec4 colour;\n"
+	"void main() {\n"
+	"	begun = 1;\n"
+	"	for (int i = 0; i < 50000 && wanted == 0; i++);\n"
+	"	seen = wanted;\n"
+	"	colour = vec4(1);\n"
+	"}\n";
 
 static EGLDisplay display;
 static atomic_int progress;
@@ -42,6 +61,17 @@ static void add_shader(GLuint program, GLenum type, const char *source)
 	glShaderSource(shader, 1, &source, NULL);
 	glCompileShader(shader);
 	glAttachShader(program, shader);
+}
+
+static GLuint use_program(const char *vertex, const char *fragment)
+{
+	GLuint program = glCreateProgram();
+
+	add_shader(program, GL_VERTEX_SHADER, vertex);
+	add_shader(program, GL_FRAGMENT_SHADER, fragment);
+	glLinkProgram(program);
+	glUseProgram(program);
+	return program;
 }
 
 static void gl_open(void)
@@ -64,11 +94,7 @@ static void gl_open(void)
 	glFramebufferRenderbuffer(GL_FRAMEBUFFER, GL_COLOR_ATTACHMENT0, GL_RENDERBUFFER, name);
 	glViewport(0, 0, WIDTH, HEIGHT);
 
-	program = glCreateProgram();
-	add_shader(program, GL_VERTEX_SHADER, vertex_shader);
-	add_shader(program, GL_FRAGMENT_SHADER, fragment_shader);
-	glLinkProgram(program);
-	glUseProgram(program);
+	program = use_program(vertex_shader, fragment_shader);
 	glUniform2f(glGetUniformLocation(program, "size"), WIDTH, HEIGHT);
 
 	/* The first draw compiles the shaders, which would look like being stuck. */
@@ -187,6 +213,49 @@ CASE(gl_persistent_buffer, VIRGL)
 	glFinish();
 	expect_all_drawn(pixels);
 }
+
+/* The draw lasts until this ends it, so the test does not race the clock. */
+static void gl_fence_waits_for_draw(long beside_venus)
+{
+	const GLbitfield flags = GL_MAP_READ_BIT | GL_MAP_WRITE_BIT | GL_MAP_PERSISTENT_BIT |
+				 GL_MAP_COHERENT_BIT;
+	EGLint (*export_fence)(EGLDisplay display, EGLSync sync);
+	int venus = beside_venus ? open_for(VENUS_BLOB) : -1, fence;
+	struct { atomic_uint begun, wanted, seen; } *mailbox;
+	EGLSync sync;
+
+	gl_open();
+	use_program(waiting_vertex_shader, waiting_fragment_shader);
+	glBindBufferBase(GL_SHADER_STORAGE_BUFFER, 0, 1);
+	glBufferStorage(GL_SHADER_STORAGE_BUFFER, PAGE, NULL, flags);
+	mailbox = glMapBufferRange(GL_SHADER_STORAGE_BUFFER, 0, PAGE, flags);
+	igt_assert(mailbox);
+	memset(mailbox, 0, PAGE);
+
+	glDrawArraysInstanced(GL_TRIANGLES, 0, 3, WAITING_LAYERS);
+	sync = eglCreateSync(display, EGL_SYNC_NATIVE_FENCE_ANDROID, NULL);
+	glFlush();
+	export_fence = (void *)eglGetProcAddress("eglDupNativeFenceFDANDROID");
+	fence = checked(export_fence(display, sync));
+	wait_until(mailbox->begun);
+
+	if (beside_venus)
+		fence_finish(virtgpu_exec_fenced(venus, (struct drm_virtgpu_execbuffer){
+			.flags = VIRTGPU_EXECBUF_RING_IDX,
+		}));
+	if (is_readable(fence, SOME_POLLS_MS)) {
+		mailbox->wanted = 1;
+		usleep(SOME_POLLS_MS * 1000);
+		igt_assert_f(!mailbox->seen, "the fence has signalled during its draw\n");
+		igt_assert_f(false, "the host has finished the draw at once\n");
+	}
+	mailbox->wanted = 1;
+	fence_finish(fence);
+	igt_assert(mailbox->seen);
+}
+
+VARIANT(gl_fence_waits_for_draw, _alone, VIRGL, false)
+VARIANT(gl_fence_waits_for_draw, _beside_venus, VENUS, true)
 
 CASE(vulkan_long_job, VENUS | SLOW)
 {

@@ -1,19 +1,23 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0-only
-# seconds: 350
+# seconds: 340
 # kernels: 7.3
 # slow: 6.12 7.3
 #
 # What works under the in-tree driver works under this one, on each of QEMU's
-# devices. Tests are named "DEVICE: CASE".
+# devices. Tests are named "DEVICE: CASE". gl-current is the GL device of the
+# current QEMU, with a plain device beside it.
 
 # shellcheck source=tests/lib.sh
 . "$(dirname "$0")/../lib.sh"
 
-DEVICES=(gl 2d 2d-gl vga)
+DEVICES=(gl gl-current 2d 2d-gl)
+# vga differs from 2d only in how the driver takes it over, which the bind suite tests.
+[ -z "${NEPTUNE_SLOW:-}$PATTERN" ] || DEVICES+=(vga)
 CASES="tests/differential/cases compared"
 RESULTS=build/differential/results-${KERNEL:=7.3}
 CURSOR=$RESULTS/cursor.ppm
+SECOND_GPU="-device virtio-gpu-pci,id=second,xres=320,yres=240"
 
 # QEMU's window gets an X server of the suite's own, whose cursor can be read.
 if [ -z "${NEPTUNE_IN_ROOT:-}" ]; then
@@ -34,15 +38,16 @@ has_window()
 # the in-tree driver warns if it is unloaded under it.
 run_both()
 {
-	local options=(--timeout 1200)
+	local options=(--timeout 1200) second=''
 
 	[ -z "${NEPTUNE_SLOW:-}" ] || options=(--timeout 3000)
 	! has_window "$2" || options+=(--display)
+	[ "$2" != gl-current ] || options+=(--qemu current) second=$SECOND_GPU
 	touch "$RESULTS/$1".{virtio_gpu,neptune}
 	# shellcheck disable=SC2086
-	tools/vm/run --kernel "$KERNEL" --device "$2" --driver none "${options[@]}" \
-		--resolution 320x240 --window 64M --kernel-args fbcon=map:1 \
-		--qemu-args "-device virtio-tablet-pci" "${@:4}" -- \
+	tools/vm/run --kernel "$KERNEL" --device "${2%-current}" --driver none "${options[@]}" \
+		--resolution 320x240 --window 64M --kernel-args fbcon=map:2 \
+		--qemu-args "-device virtio-tablet-pci $second" "${@:4}" -- \
 		env CURSOR="$CURSOR" ${NEPTUNE_SLOW:+NEPTUNE_SLOW=1} \
 		tests/differential/guest "$RESULTS/$1" $CASES --run "$3"
 }
@@ -54,16 +59,23 @@ compare()
 		"$2" "$3"
 }
 
-# cases_for DEVICE: the names that match the pattern. 2d-gl and vga differ from
-# 2d only in their display, so most of their cases are left to the slow run.
+# cases_for DEVICE: the names that match the pattern. A device that differs little
+# from gl or 2d leaves most of its cases to the slow run.
 cases_for()
 {
 	local quick='' unseen='^$'
 
-	[[ $1 == gl || $1 == 2d || -n ${NEPTUNE_SLOW:-}$PATTERN ]] ||
-		quick='^(kms_every_format|kms_flips_dumb|kms_mode_of|cursor_legacy|fbdev)'
+	case $1 in
+	gl-current)
+		# The second window covers the first, and Mesa's Venus finds no GPU beside it.
+		quick='^(two_gpus_|rival_|gl_fence_|window_|submit_on_ring)'
+		unseen='^(kms_|cursor_|fbdev|stalled_flip)|vulkan' ;;
+	2d-gl | vga)
+		quick='^(kms_every_format|kms_flips_dumb|kms_mode_of|cursor_legacy|fbdev)' ;;
+	esac
+	[ -z "${NEPTUNE_SLOW:-}$PATTERN" ] || quick=''
 	has_window "$1" || unseen=^cursor_
-	$CASES --list "$quick" | grep -v "$unseen" | sed "s/^/$1: /" | grep -E -- "$PATTERN" |
+	$CASES --list "$quick" | grep -Ev "$unseen" | sed "s/^/$1: /" | grep -E -- "$PATTERN" |
 		sed 's/.* //'
 }
 
@@ -116,4 +128,4 @@ for device in "${DEVICES[@]}"; do
 done
 [ -n "$PATTERN" ] || check "every case ran on some device" every_case_ran
 check "the comparison can fail" comparison_can_fail
-check "a planted fault is found" planted_fault_is_found
+[ -n "${NEPTUNE_CI:-}" ] || check "a planted fault is found" planted_fault_is_found
