@@ -144,6 +144,7 @@ static int neptune_pm_suspend_late(struct device *dev)
 	struct neptune_device *ndev = dev_to_virtio(dev)->priv;
 
 	disable_delayed_work_sync(&ndev->watchdog->work);
+	flush_work(&ndev->watchdog->recover_work);
 
 	return 0;
 }
