@@ -69,7 +69,8 @@ describe()
 	dmesg --clear && vmctl bind "$1" || return
 	# 6.12 knows no blob alignment.
 	dmesg --notime | grep -F '[drm] ' | sed 's/ [-+]blob_alignment$//'
-	cat $debug/{name,virtio-gpu-features} /proc/fb
+	# On mmio, the in-tree driver prints a size of -1 for a window that is not there.
+	grep -hv '+0xffffffffffffffff$' $debug/{name,virtio-gpu-features} /proc/fb
 	tail -n 1 $debug/virtio-gpu-host-visible-mm
 	sed 's/[0-9]\+/N/g' $debug/virtio-gpu-irq-fence
 	find $debug/ /sys/class/drm/{card0,renderD128}/ "/sys/bus/virtio/drivers/$1"/virtio*/ \
