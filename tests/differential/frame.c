@@ -107,6 +107,10 @@ static void await_command(const char *command)
 {
 	char *quiet;
 
+	/* The reference host runs no virgl and has no window. It only records commands. */
+	if (!strcmp(getenv("NEPTUNE_DEVICE") ?: "", "ref"))
+		return;
+
 	checked(asprintf(&quiet, "exec 2>/dev/null; %s", command));
 	/* One more try shows what is wrong. */
 	igt_assert_f(poll_until(!system(quiet), PATIENCE_MS) || !system(command),

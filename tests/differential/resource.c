@@ -51,6 +51,19 @@ CASE(create_rounds_sizes, ANY)
 	}
 }
 
+CASE(create_in_each_format, ANY)
+{
+	static const uint32_t formats[] = {
+		FORMAT_B8G8R8A8, FORMAT_B8G8R8X8, FORMAT_R8G8B8A8, FORMAT_R8G8B8X8,
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(formats); i++) {
+		struct bo texture = create_texture(virtgpu_open(), SIDE, SIDE, formats[i]);
+
+		virtgpu_upload(&texture, SIDE, SIDE);
+	}
+}
+
 CASE(create_many, ANY)
 {
 	int fd = virtgpu_open();

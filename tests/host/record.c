@@ -204,6 +204,11 @@ static void record_use(const struct request *request, const struct resource *res
 		if (resource && command->transfer_2d.offset && !is_on_a_scanout(resource))
 			remark("starts at an offset, before it is on a scanout");
 		break;
+	case GPU(SET_SCANOUT):
+	case GPU(UPDATE_CURSOR):
+		if (resource && resource->format)
+			remark("its format is %.4s", (const char *)&resource->format);
+		break;
 	case GPU(RESOURCE_FLUSH):
 		if (resource && !is_on_a_scanout(resource))
 			remark("it is on no scanout");
