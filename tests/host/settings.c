@@ -139,15 +139,15 @@ static bool parse_profile(char *text)
 	/* Both programs are built on this library. */
 	static const char * const rutabaga[] = {
 		"extension=off", "virgl=1", "cross_domain=1", "ringless=virgl", "fence_ids=rising",
-		"identity=unknown", NULL
+		"identity=unknown", "errors=unspec", "reset=fatal", NULL
 	};
 	static const char * const crosvm[] = {
 		"features=virgl,edid,uuid,blob,context_init,event_idx", "queue=512",
-		"remap=refuse", "bgr_2d=swapped", "blob_scanout=no-xbgr", NULL
+		"remap=refuse", "bgr_2d=swapped", "bgr_3d=swapped", "blob_scanout=no-xbgr", NULL
 	};
 	static const char * const libkrun[] = {
 		"features=virgl,edid,uuid,blob,context_init", "queue=256", "remap=empty",
-		"blob_scanout=fatal", "readback=fatal", "cursor_queue=0", "reset=fatal",
+		"blob_scanout=fatal", "readback=fatal", "cursor_queue=0", "offset_2d=dropped",
 		"display_info=needs-scanout", "identity=libkrun", NULL
 	};
 
