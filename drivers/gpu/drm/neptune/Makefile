@@ -28,7 +28,6 @@ neptune-y += \
 	display/neptune_crtc.o \
 	display/neptune_cursor.o \
 	display/neptune_damage.o \
-	display/neptune_fb.o \
 	display/neptune_kms.o \
 	display/neptune_plane.o \
 	display/neptune_scanout.o \

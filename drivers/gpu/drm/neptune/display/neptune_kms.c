@@ -14,7 +14,6 @@
 #include "core/neptune_log.h"
 #include "display/neptune_connector.h"
 #include "display/neptune_crtc.h"
-#include "display/neptune_fb.h"
 #include "display/neptune_kms.h"
 #include "display/neptune_plane.h"
 #include "display/neptune_shadow.h"

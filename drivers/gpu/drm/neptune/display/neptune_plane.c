@@ -13,7 +13,6 @@
 #include "core/neptune_device.h"
 #include "core/neptune_log.h"
 #include "display/neptune_crtc.h"
-#include "display/neptune_fb.h"
 #include "display/neptune_plane.h"
 #include "display/neptune_shadow.h"
 #include "display/neptune_surface.h"

@@ -4,6 +4,9 @@
 
 #include <linux/kref.h>
 
+#include <drm/drm_framebuffer.h>
+
+#include "compat/neptune_compat.h"
 #include "memory/neptune_resource.h"
 
 struct neptune_bo;
@@ -46,9 +49,23 @@ struct neptune_surface {
 	struct neptune_resource alias;
 };
 
-struct neptune_surface *neptune_surface_create(struct neptune_bo *bo,
-					       const struct drm_neptune_layout *layout,
-					       bool explicit);
+/**
+ * struct neptune_fb - A framebuffer
+ * @base: The DRM framebuffer.
+ * @surface: Its image, and how the host shows it.
+ */
+struct neptune_fb {
+	struct drm_framebuffer base;
+	struct neptune_surface *surface;
+};
+
+static inline struct neptune_surface *neptune_fb_surface(struct drm_framebuffer *fb)
+{
+	return fb ? container_of(fb, struct neptune_fb, base)->surface : NULL;
+}
+
+struct drm_framebuffer *neptune_fb_create(struct drm_device *drm, struct drm_file *file,
+					  NEPTUNE_FB_CREATE_ARGS);
 struct neptune_surface *neptune_surface_create_copy(struct neptune_bo *bo,
 						    const struct drm_neptune_layout *layout);
 void neptune_surface_put(struct neptune_surface *surface);
