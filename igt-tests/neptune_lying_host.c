@@ -211,7 +211,8 @@ static void check_device(const struct absurd_value *value)
 
 static void test_absurd(const struct absurdity *absurdity)
 {
-	igt_emit_ignore_dmesg_regex("EDID|BAD |GOOD|ZERO");
+	/* A host that refuses everything gets no console. */
+	igt_emit_ignore_dmesg_regex("EDID|BAD |GOOD|ZERO|fbdev: Failed to setup emulation");
 	rebind_at_end();
 	neptune_unbind();
 	for (const struct absurd_value *value = absurdity->values; value->request; value++) {
