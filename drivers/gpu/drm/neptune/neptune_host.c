@@ -157,10 +157,11 @@ static int neptune_host_recognise(struct neptune_device *ndev)
  */
 static bool neptune_qemu_shows_linear(struct neptune_device *ndev)
 {
-	const struct drm_neptune_capset *virgl = neptune_capset_find(ndev, VIRTIO_GPU_CAPSET_VIRGL2);
 	char renderer[VIRGL_RENDERER_SIZE + 1] = {};
+	const struct drm_neptune_capset *virgl;
 	struct neptune_rpc *rpc;
 
+	virgl = neptune_capset_find(ndev, VIRTIO_GPU_CAPSET_VIRGL2);
 	if (!virgl || virgl->max_size < VIRGL_RENDERER_AT + VIRGL_RENDERER_SIZE)
 		return !ndev->host.has_virgl;
 
