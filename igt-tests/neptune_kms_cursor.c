@@ -338,7 +338,7 @@ int igt_main()
 	neptune_subtest("hotspot-only")
 		test_hotspot_only();
 
-	igt_describe("A hotspot outside the image reaches the host at the nearest pixel inside it.");
+	igt_describe("A hotspot outside the image reaches the host as the nearest pixel in it.");
 	neptune_subtest("hotspot-outside")
 		test_hotspot_outside();
 

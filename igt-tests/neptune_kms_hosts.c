@@ -375,7 +375,7 @@ int igt_main()
 		test_bgr_host_blob();
 	}
 
-	igt_describe("As textures they fail ADDFB2 on an unknown host, which may swap the colours.");
+	igt_describe("As textures they fail ADDFB2 on an unknown host, which may swap colours.");
 	neptune_subtest("bgr-texture") {
 		assume_not_qemu("virgl=1");
 		host_do("set bgr_3d=swapped");

@@ -304,7 +304,7 @@ int igt_main()
 	neptune_subtest("edid")
 		test_edid();
 
-	igt_describe("An EDID written to debugfs takes the place of the host's, until it is reset.");
+	igt_describe("An EDID written to debugfs replaces the host's, until it is reset.");
 	neptune_subtest("edid-override")
 		test_edid_override("edid=good");
 
@@ -316,7 +316,7 @@ int igt_main()
 	neptune_subtest("edid-firmware")
 		test_edid_firmware();
 
-	igt_describe("Without an EDID, the host's size is preferred, and is 96 pixels to the inch.");
+	igt_describe("Without an EDID, the host's size is preferred, at 96 pixels to the inch.");
 	neptune_subtest("no-edid")
 		test_no_edid();
 

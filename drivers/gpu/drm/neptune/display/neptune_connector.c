@@ -68,7 +68,8 @@ static int neptune_connector_replace_slow_mode(struct drm_connector *connector)
 	struct drm_display_mode *mode;
 
 	list_for_each_entry(mode, &connector->probed_modes, head) {
-		if (!(mode->type & DRM_MODE_TYPE_PREFERRED) || drm_mode_vrefresh(mode) >= MIN_REFRESH)
+		if (!(mode->type & DRM_MODE_TYPE_PREFERRED) ||
+		    drm_mode_vrefresh(mode) >= MIN_REFRESH)
 			continue;
 
 		mode->type &= ~DRM_MODE_TYPE_PREFERRED;

@@ -349,7 +349,7 @@ static int neptune_plane_check_refusals(const struct drm_plane_state *state)
 		neptune_plane_is_cursor(state->plane) ? surface->cursor_res : surface->res;
 
 	if (res && (neptune_resource_error(res) || READ_ONCE(res->scanout_credit) < 0))
-		return neptune_refuse(state->plane->dev, EINVAL, "the host has refused the buffer\n");
+		return neptune_refuse(state->plane->dev, EINVAL, "the host refused the buffer\n");
 
 	return 0;
 }

@@ -135,6 +135,7 @@ static struct neptune_surface *neptune_scanout_transfer(struct neptune_scanout_p
 
 static void neptune_scanout_bind(struct neptune_scanout *scanout, struct neptune_surface *surface)
 {
+	const struct drm_neptune_layout *layout = surface ? &surface->layout : NULL;
 	struct neptune_request *req = &scanout->primary.set.req;
 	const struct drm_rect *src = &scanout->primary.layer.src;
 	u32 id = neptune_surface_id(surface);
@@ -142,10 +143,10 @@ static void neptune_scanout_bind(struct neptune_scanout *scanout, struct neptune
 	if (!surface)
 		neptune_cmd_set_scanout(req, scanout->index, 0, &(struct drm_rect) {});
 	else if (surface->show == NEPTUNE_SHOW_IMAGE)
-		neptune_cmd_set_scanout_image(req, scanout->index, id, src, &surface->layout);
+		neptune_cmd_set_scanout_image(req, scanout->index, id, src, layout);
 	else if (surface->show == NEPTUNE_SHOW_BLOB)
-		neptune_cmd_set_scanout_blob(req, scanout->index, id, src, &surface->layout,
-					     neptune_format_to_opaque_virtio(surface->layout.format));
+		neptune_cmd_set_scanout_blob(req, scanout->index, id, src, layout,
+					     neptune_format_to_opaque_virtio(layout->format));
 	else
 		neptune_cmd_set_scanout(req, scanout->index, id, src);
 
