@@ -160,7 +160,9 @@ static int neptune_surface_show_copy(struct neptune_surface *surface)
 
 	/* Hosts find the alpha in an XRGB cursor, since the in-tree driver has no other. */
 	if (cursor && (own->desc.kind == NEPTUNE_RESOURCE_BLOB ||
-		       (fits && own->desc.texture.height == NEPTUNE_CURSOR_SIZE)))
+		       (own->desc.kind == NEPTUNE_RESOURCE_2D &&
+			own->desc.texture.width == NEPTUNE_CURSOR_SIZE &&
+			own->desc.texture.height == NEPTUNE_CURSOR_SIZE)))
 		surface->cursor_res = own;
 
 	return 0;
