@@ -177,7 +177,7 @@ int igt_main()
 
 	igt_describe("Nor is it asked again for a map that it has refused.");
 	neptune_subtest("refused-once") {
-		host_assume("extension=off identity=unknown page=16384");
+		host_assume("extension=off identity=unknown page=65536");
 		test_refused_once();
 	}
 
