@@ -30,7 +30,7 @@
 /* So long a time may be that of the host's timer. */
 #define LATE_NS			(8 * NSEC_PER_MSEC)
 /* A fence that comes so soon after a kick is taken for its effect. */
-#define ANSWER_NS		(MAX_INTERVAL_NS / 4)
+#define ANSWER_NS		(MAX_INTERVAL_NS / 8 * 3)
 
 #define LEASE			1024
 #define MAX_FAILURES		4U
@@ -96,7 +96,8 @@ static void neptune_kick_policy_observe_unkicked(struct neptune_kick_policy *pol
 void neptune_kick_policy_observe(struct neptune_kick_policy *policy, u64 waited_ns,
 				 u64 since_kick_ns)
 {
-	if (waited_ns >= GIVE_UP_NS)
+	/* These waits were not kicked as the policy wanted, and so say nothing about it. */
+	if (waited_ns >= GIVE_UP_NS || READ_ONCE(neptune_fence_kicks) >= 0)
 		return;
 
 	if (!policy->lease) {
@@ -104,11 +105,11 @@ void neptune_kick_policy_observe(struct neptune_kick_policy *policy, u64 waited_
 		return;
 	}
 
-	/* A host that signals by itself does so long after a kick three times in four. */
+	/* A host that signals by itself mostly does so long after a kick. */
 	if (waited_ns < LATE_NS)
 		policy->score++;
 	else
-		policy->score += since_kick_ns < ANSWER_NS ? LATE_SCORE : -2 * LATE_SCORE;
+		policy->score += since_kick_ns < ANSWER_NS ? LATE_SCORE : -3 * LATE_SCORE;
 	policy->score = min(policy->score, MAX_SCORE);
 
 	if (policy->score < 0) {
