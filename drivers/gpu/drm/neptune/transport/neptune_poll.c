@@ -128,7 +128,8 @@ int neptune_poll_or_sleep(struct neptune_poller *poller, struct neptune_queue *q
 	start = ktime_get();
 	neptune_queue_hasten(q, req);
 	ret = wait_for_completion_killable(answered);
-	neptune_poller_learn(poller, ktime_get() - start < neptune_poll_limit_ns());
+	/* Waking up may have taken as long as the host. */
+	neptune_poller_learn(poller, ktime_get() - start < 2 * neptune_poll_limit_ns());
 
 	return ret;
 }
