@@ -2,6 +2,7 @@
 /* The module: binding to a virtio-gpu device, and what the DRM core sees of it. */
 
 #include <linux/aperture.h>
+#include <linux/cc_platform.h>
 #include <linux/dma-mapping.h>
 #include <linux/module.h>
 #include <linux/pci.h>
@@ -133,8 +134,9 @@ static void neptune_read_config(struct neptune_device *ndev)
 	/* As for the virtqueues: under Xen the host cannot use physical addresses. */
 	ndev->uses_dma_api = !virtio_has_dma_quirk(vdev) || xen_domain();
 	/* Behind an IOMMU nothing bounces, and mappings have no limit. */
-	ndev->bounces = ndev->uses_dma_api && is_swiotlb_force_bounce(ndev->drm.dev) &&
-			dma_max_mapping_size(ndev->drm.dev) != SIZE_MAX;
+	ndev->bounces = ndev->uses_dma_api && dma_max_mapping_size(ndev->drm.dev) != SIZE_MAX &&
+			(is_swiotlb_force_bounce(ndev->drm.dev) ||
+			 cc_platform_has(CC_ATTR_GUEST_MEM_ENCRYPT));
 
 	virtio_cread_le(vdev, struct virtio_gpu_config, num_scanouts, &value);
 	ndev->num_scanouts = min_t(u32, value, VIRTIO_GPU_MAX_SCANOUTS);

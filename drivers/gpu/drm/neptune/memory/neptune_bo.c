@@ -85,8 +85,10 @@ static int neptune_bo_pin_shmem(struct neptune_bo *bo)
 static int neptune_bo_get_pages(struct neptune_bo *bo, const struct neptune_bo_args *args)
 {
 	struct neptune_device *ndev = bo->res.ndev;
+	/* The display's own buffers, which have no quota, are mapped as shmem pages too. */
+	bool needs_shmem = args->for_console || !args->quota;
 
-	if (!args->quota || args->for_console || !(ndev->bounces || neptune_bo_is_large(bo)))
+	if (needs_shmem || !(ndev->bounces || neptune_bo_is_large(bo)))
 		return neptune_bo_pin_shmem(bo);
 
 	bo->pages = neptune_pages_alloc(ndev, neptune_bo_gem(bo)->size);
@@ -253,8 +255,10 @@ static int neptune_bo_check_backing(struct neptune_bo *bo)
 		return 0;
 
 	ret = neptune_resource_wait(res);
+	if (ret)
+		return ret;
 
-	return ret ?: READ_ONCE(res->backing_error) ? -ENOMEM : 0;
+	return READ_ONCE(res->backing_error) ? -ENOMEM : 0;
 }
 
 /**

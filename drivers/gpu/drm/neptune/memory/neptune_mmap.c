@@ -68,7 +68,15 @@ static vm_fault_t neptune_insert_pages(struct vm_fault *vmf, const struct neptun
 {
 	struct vm_area_struct *vma = vmf->vma;
 	pgoff_t index = neptune_vma_index(vma, vmf->address);
+	struct neptune_bo *bo = neptune_vma_bo(vma);
+	pgprot_t prot = vma->vm_page_prot;
 	unsigned long i, count;
+
+	/* On arm64 the mapping's protection does not keep this. */
+	if (iomem)
+		prot = pgprot_decrypted(prot);
+	else if (bo->pages)
+		prot = neptune_pages_prot(bo->res.ndev, prot);
 
 	/* Stay within this page table: the next may be a huge entry. */
 	count = (pmd_addr_end(vmf->address, vma->vm_end) - vmf->address) >> PAGE_SHIFT;
@@ -77,8 +85,7 @@ static vm_fault_t neptune_insert_pages(struct vm_fault *vmf, const struct neptun
 	for (i = 0; i < count; i++, index++) {
 		unsigned long pfn = iomem ? PHYS_PFN(iomem->address) + index :
 					    page_to_pfn(pages[index]);
-		vm_fault_t ret = neptune_insert_pfn(vma, vmf->address + i * PAGE_SIZE, pfn,
-						    vma->vm_page_prot);
+		vm_fault_t ret = neptune_insert_pfn(vma, vmf->address + i * PAGE_SIZE, pfn, prot);
 
 		if (ret & VM_FAULT_ERROR)
 			return i ? VM_FAULT_NOPAGE : ret;
@@ -305,8 +312,6 @@ int neptune_mmap_guest(struct drm_gem_object *obj, struct vm_area_struct *vma)
 		return -ERESTARTSYS;
 
 	neptune_mmap_setup(vma, &neptune_guest_vm_ops);
-	if (to_neptune_bo(obj)->pages)
-		vma->vm_page_prot = neptune_pages_prot(res->ndev, vma->vm_page_prot);
 
 	return 0;
 }

@@ -28,7 +28,7 @@ static bool neptune_run_alloc(struct neptune_device *ndev, struct scatterlist *s
 		page = dma_alloc_pages(ndev->drm.dev, size, &sg_dma_address(sg), DMA_BIDIRECTIONAL,
 				       PAGES_GFP | effort);
 	else
-		page = alloc_pages(PAGES_GFP | effort | __GFP_ZERO, order);
+		page = alloc_pages(PAGES_GFP | effort | __GFP_HIGHMEM | __GFP_ZERO, order);
 	if (!page)
 		return false;
 
@@ -68,6 +68,7 @@ static bool neptune_pages_fill(struct neptune_device *ndev, struct neptune_pages
 	unsigned int order = ilog2(clamp(longest, 1UL, 1UL << MAX_PAGE_ORDER));
 	struct sg_table *sgt = &pages->sgt;
 	unsigned long i, done = 0;
+	struct scatterlist *used;
 
 	sg_init_table(sgt->sgl, count);
 	while (done < count) {
@@ -86,6 +87,14 @@ static bool neptune_pages_fill(struct neptune_device *ndev, struct neptune_pages
 
 	sgt->nents = sgt->orig_nents;
 	sg_mark_end(&sgt->sgl[sgt->nents - 1]);
+
+	/* The table was made for single pages. */
+	used = kvmemdup(sgt->sgl, sgt->nents * sizeof(*used), PAGES_GFP);
+	if (!used)
+		return false;
+
+	kvfree(sgt->sgl);
+	sgt->sgl = used;
 
 	return true;
 }
