@@ -262,6 +262,7 @@ void neptune_window_flush(struct neptune_device *ndev)
 {
 	struct neptune_window *window = ndev->window;
 
+	/* A large blob takes the work off its timer, and is left to the worker. */
 	if (!window || llist_empty(&window->retired) || !timer_pending(&window->retire_work.timer))
 		return;
 
@@ -706,6 +707,9 @@ void neptune_window_clear(struct neptune_device *ndev)
 	list_splice_init(&window->rings, &window->objects);
 	list_for_each_entry_safe(node, next, &window->objects, link)
 		__neptune_window_remove(node, false);
+
+	/* It must not fire while an unbind drains the workqueue. */
+	cancel_delayed_work(&window->retire_work);
 	neptune_window_end_retired(window);
 }
 
