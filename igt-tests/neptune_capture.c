@@ -59,9 +59,9 @@ static void test_pending_upload(struct shared texture)
 	fill_words(texture.owner, texture.bo.size, UPLOAD);
 	assert_captures(&texture, DRAWN);
 	assert_words(texture.owner, texture.bo.size, UPLOAD);
-	assert_words(texture.reader, texture.bo.size, UPLOAD);
 
 	upload(&texture);
+	assert_words(texture.reader, texture.bo.size, UPLOAD);
 	assert_captures(&texture, UPLOAD);
 }
 

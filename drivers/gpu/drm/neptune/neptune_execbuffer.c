@@ -16,6 +16,7 @@
 #include "exec/neptune_job.h"
 #include "exec/neptune_submit.h"
 #include "memory/neptune_bo.h"
+#include "memory/neptune_capture.h"
 #include "transport/neptune_queue.h"
 #include "neptune_virtgpu.h"
 
@@ -339,6 +340,7 @@ static int neptune_transfer(struct drm_file *file, u32 handle,
 	}
 
 	atomic64_set(&bo->res.frame, 0);
+	neptune_capture_cancel(bo);
 	if (!has_3d)
 		return neptune_transfer_2d(bo, transfer);
 

@@ -130,10 +130,7 @@ int neptune_bo_vmap(struct drm_gem_object *obj, struct iosys_map *map)
 	if (!bo->pages)
 		return drm_gem_shmem_object_vmap(obj, map);
 
-	iosys_map_set_vaddr(map, vmap(bo->pages->array, obj->size >> PAGE_SHIFT, VM_MAP,
-				      neptune_pages_prot(bo->res.ndev, PAGE_KERNEL)));
-
-	return iosys_map_is_null(map) ? -ENOMEM : 0;
+	return neptune_pages_vmap(bo->res.ndev, bo->pages, obj->size, map);
 }
 
 void neptune_bo_vunmap(struct drm_gem_object *obj, struct iosys_map *map)

@@ -24,17 +24,16 @@ struct neptune_quota {
  * @drawn: A job may have written the texture since the CPU last did through the dma-buf.
  * @pitch: That of the texture's framebuffer, or 0 for the texture's own.
  * @copy: Where the host puts the pixels, or NULL. Set once.
- * @readers: Reads that have begun and not ended.
- * @shown: Mappings of the dma-buf show @copy.
- *
- * The last three are guarded by the lock of the buffer's page-table entries.
+ * @shown: Mappings of the dma-buf show @copy. Guarded by the lock of the buffer's
+ *	page-table entries.
+ * @vmapped: The dma-buf's kernel mapping is of @copy. Guarded by the reservation lock.
  */
 struct neptune_capture {
 	bool drawn;
 	u32 pitch;
 	struct neptune_pages *copy;
-	unsigned int readers;
 	bool shown;
+	bool vmapped;
 };
 
 /**

@@ -5,8 +5,8 @@
  * those pages: the texture's owner keeps uploads there that the host has yet to get.
  *
  * So they are fetched into a copy, which follows the texture's own pages in its
- * backing. While somebody reads, mappings of the dma-buf show that copy, read-only.
- * A write brings the texture's own pages back.
+ * backing. From a read on, mappings of the dma-buf show that copy, read-only. A write
+ * or a transfer brings the texture's own pages back.
  */
 
 #include <linux/highmem.h>
@@ -24,7 +24,7 @@ void neptune_capture_allow(struct neptune_bo *bo, u32 pitch)
 		WRITE_ONCE(bo->capture.pitch, pitch);
 }
 
-/* Mesa gives a mere token of pages to a texture that it does not mean to share. */
+/* A pixel takes at least a byte. Mesa gives just one page to a texture that is not shared. */
 bool neptune_capture_applies(struct neptune_bo *bo)
 {
 	const struct neptune_texture *texture = &bo->res.desc.texture;
@@ -45,130 +45,135 @@ static void neptune_capture_show(struct neptune_bo *bo, bool shown)
 	bo->capture.shown = shown;
 }
 
-static bool neptune_capture_has_texture(const struct neptune_resource *res)
+/* Makes the copy if there is none. It starts out as the pages, for what the host leaves out. */
+static struct neptune_pages *neptune_capture_copy(struct neptune_bo *bo)
 {
-	return res->on_host && !neptune_resource_error(res) && !READ_ONCE(res->backing_error);
+	struct neptune_device *ndev = bo->res.ndev;
+	size_t size = neptune_bo_gem(bo)->size;
+	struct neptune_pages *copy = READ_ONCE(bo->capture.copy);
+	unsigned long i;
+
+	if (copy)
+		return copy;
+
+	copy = neptune_pages_alloc(ndev, size);
+	if (!copy)
+		return NULL;
+
+	for (i = 0; i < size >> PAGE_SHIFT; i++) {
+		copy_highpage(copy->array[i], bo->shmem.pages[i]);
+		cond_resched();
+	}
+	neptune_pages_sync(ndev, copy, true);
+
+	if (cmpxchg(&bo->capture.copy, NULL, copy))
+		neptune_pages_free(ndev, copy);
+
+	return bo->capture.copy;
 }
 
-static int neptune_capture_make_copy(struct neptune_bo *bo)
+/* Returns whether the host has the texture, with the copy behind its pages. */
+static bool neptune_capture_attach(struct neptune_bo *bo, struct neptune_pages *copy)
 {
-	struct neptune_pages *copy = neptune_pages_alloc(bo->res.ndev, neptune_bo_gem(bo)->size);
-	int ret = -ENOMEM;
+	struct neptune_resource *res = &bo->res;
 
-	if (!copy)
-		return -ENOMEM;
+	lockdep_assert_held(&res->ndev->reset_lock);
+
+	if (!copy || !res->ndev->online || !res->on_host || neptune_resource_error(res) ||
+	    READ_ONCE(res->backing_error))
+		return false;
 
 	/* A refusal would leave the texture with no pages at all. */
-	if (bo->res.backing->nents + copy->sgt.nents <= NEPTUNE_MAX_PAGE_RUNS)
-		ret = neptune_resource_append_pages(&bo->res, &copy->sgt);
-	if (ret)
-		neptune_pages_free(bo->res.ndev, copy);
-	else
-		bo->capture.copy = copy;
+	if (res->backing->nents + copy->sgt.nents > NEPTUNE_MAX_PAGE_RUNS)
+		return false;
 
-	return ret;
+	guard(mutex)(&bo->wobj.lock);
+
+	return res->appended || !neptune_resource_append_pages(res, &copy->sgt);
 }
 
 /* For a cursor, which is read back too. Returns the copy's pages, or NULL if there can be none. */
 struct sg_table *neptune_capture_get_copy(struct neptune_bo *bo)
 {
-	struct neptune_resource *res = &bo->res;
+	struct neptune_pages *copy = neptune_capture_copy(bo);
 
-	guard(rwsem_read)(&res->ndev->reset_lock);
-	guard(mutex)(&bo->wobj.lock);
+	guard(rwsem_read)(&bo->res.ndev->reset_lock);
 
-	if (!res->ndev->online || !neptune_capture_has_texture(res))
-		return NULL;
-
-	return bo->capture.copy || !neptune_capture_make_copy(bo) ? &bo->capture.copy->sgt : NULL;
+	return neptune_capture_attach(bo, copy) ? &copy->sgt : NULL;
 }
 
-/* Starts the read-back. Returns 1 if the caller has become a reader, 0, or a negative errno. */
-static int neptune_capture_start(struct neptune_bo *bo, struct neptune_rpc *rpc)
+/* Returns whether the copy now holds the host's pixels. A signal would have it start over. */
+static bool neptune_capture_read_back(struct neptune_bo *bo)
 {
-	struct neptune_capture *capture = &bo->capture;
+	struct neptune_rpc *rpc __free(neptune_rpc) = neptune_rpc_alloc(0);
+	struct neptune_pages *copy = neptune_capture_copy(bo);
 	struct neptune_resource *res = &bo->res;
 	const struct neptune_transfer all = {
 		.box = { .w = res->desc.texture.width, .h = res->desc.texture.height, .d = 1 },
 		.offset = neptune_bo_gem(bo)->size,
-		.stride = READ_ONCE(capture->pitch),
+		.stride = READ_ONCE(bo->capture.pitch),
 	};
-	unsigned long i;
-	int ret;
 
-	guard(rwsem_read)(&res->ndev->reset_lock);
-	guard(mutex)(&bo->wobj.lock);
+	scoped_guard(rwsem_read, &res->ndev->reset_lock) {
+		if (!rpc || !neptune_capture_attach(bo, copy))
+			return false;
 
-	/* The pages are then all there is. */
-	if (!neptune_capture_has_texture(res))
-		return 0;
-
-	ret = capture->copy ? 0 : neptune_capture_make_copy(bo);
-	if (ret)
-		return ret;
-
-	/* For what the host leaves out: further levels, and formats that it cannot read. */
-	if (!capture->readers++) {
-		for (i = 0; i < neptune_bo_gem(bo)->size >> PAGE_SHIFT; i++)
-			copy_highpage(capture->copy->array[i], bo->shmem.pages[i]);
-		neptune_pages_sync(res->ndev, capture->copy, true);
+		neptune_cmd_transfer_3d(&rpc->req, 0, res->id, &all);
+		neptune_queue_start_rpc(res->ndev->control, rpc);
 	}
 
-	neptune_cmd_transfer_3d(&rpc->req, 0, res->id, &all);
-	neptune_queue_start_rpc(res->ndev->control, rpc);
+	if (wait_for_completion_killable(&rpc->answered) || rpc->req.status)
+		return false;
 
-	return 1;
+	neptune_pages_sync(res->ndev, copy, false);
+
+	return true;
 }
 
-/* Makes a texture's dma-buf show what the host has drawn, and leaves other buffers alone. */
+/*
+ * Makes a texture's dma-buf show what the host has drawn, and leaves other buffers
+ * alone. If that cannot be done the reader gets the pages, as from the in-tree driver.
+ */
 int neptune_capture_begin(struct neptune_bo *bo)
 {
+	bool fetched;
 	int ret;
 
 	if (!neptune_capture_applies(bo) || !READ_ONCE(bo->capture.drawn))
 		return 0;
 
-	struct neptune_rpc *rpc __free(neptune_rpc) = neptune_rpc_alloc(0);
-
-	if (!rpc)
-		return -ENOMEM;
-
 	ret = neptune_bo_wait(bo, DMA_RESV_USAGE_WRITE, MAX_SCHEDULE_TIMEOUT);
 	if (!ret)
 		ret = neptune_queue_throttle(bo->res.ndev->control);
-	if (!ret)
-		ret = neptune_capture_start(bo, rpc);
-	if (ret <= 0)
+	if (ret)
 		return ret;
 
-	ret = neptune_rpc_wait(rpc, MAX_SCHEDULE_TIMEOUT);
-	if (ret) {
-		neptune_capture_end(bo);
-		return ret;
-	}
-
-	neptune_pages_sync(bo->res.ndev, bo->capture.copy, false);
+	fetched = neptune_capture_read_back(bo);
 
 	guard(mutex)(&bo->wobj.lock);
-	neptune_capture_show(bo, bo->capture.readers);
+	neptune_capture_show(bo, fetched && READ_ONCE(bo->capture.drawn));
 
 	return 0;
 }
 
-void neptune_capture_end(struct neptune_bo *bo)
+/*
+ * A driver such as udl maps a dma-buf before it says whether it will read. It gets the
+ * copy of a framebuffer that has been drawn, and otherwise NULL: it may mean to write.
+ */
+struct neptune_pages *neptune_capture_for_driver(struct neptune_bo *bo)
 {
-	guard(mutex)(&bo->wobj.lock);
+	if (!neptune_capture_applies(bo) || !READ_ONCE(bo->capture.pitch) ||
+	    !READ_ONCE(bo->capture.drawn))
+		return NULL;
 
-	if (bo->capture.readers && !--bo->capture.readers)
-		neptune_capture_show(bo, false);
+	return neptune_capture_copy(bo);
 }
 
-/* Before a write through the dma-buf: the pages are newer than the host's texture from here on. */
+/* Before a write through the dma-buf, or a transfer: the pages are what counts from here on. */
 void neptune_capture_cancel(struct neptune_bo *bo)
 {
 	guard(mutex)(&bo->wobj.lock);
 
 	WRITE_ONCE(bo->capture.drawn, false);
-	bo->capture.readers = 0;
 	neptune_capture_show(bo, false);
 }

@@ -7,9 +7,11 @@
  */
 
 #include <linux/dma-mapping.h>
+#include <linux/iosys-map.h>
 #include <linux/mm.h>
 #include <linux/sched/signal.h>
 #include <linux/slab.h>
+#include <linux/vmalloc.h>
 
 #include "core/neptune_device.h"
 #include "memory/neptune_pages.h"
@@ -144,4 +146,14 @@ void neptune_pages_sync(struct neptune_device *ndev, struct neptune_pages *pages
 pgprot_t neptune_pages_prot(struct neptune_device *ndev, pgprot_t prot)
 {
 	return ndev->bounces ? pgprot_decrypted(prot) : prot;
+}
+
+/* Returns 0 or -ENOMEM. vunmap() undoes it. */
+int neptune_pages_vmap(struct neptune_device *ndev, struct neptune_pages *pages, size_t size,
+		       struct iosys_map *map)
+{
+	iosys_map_set_vaddr(map, vmap(pages->array, size >> PAGE_SHIFT, VM_MAP,
+				      neptune_pages_prot(ndev, PAGE_KERNEL)));
+
+	return iosys_map_is_null(map) ? -ENOMEM : 0;
 }

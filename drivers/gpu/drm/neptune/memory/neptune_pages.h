@@ -4,6 +4,7 @@
 
 #include <linux/scatterlist.h>
 
+struct iosys_map;
 struct neptune_device;
 
 /* The longest list of pages that QEMU takes for a resource. */
@@ -23,5 +24,7 @@ struct neptune_pages *neptune_pages_alloc(struct neptune_device *ndev, size_t si
 void neptune_pages_free(struct neptune_device *ndev, struct neptune_pages *pages);
 void neptune_pages_sync(struct neptune_device *ndev, struct neptune_pages *pages, bool to_host);
 pgprot_t neptune_pages_prot(struct neptune_device *ndev, pgprot_t prot);
+int neptune_pages_vmap(struct neptune_device *ndev, struct neptune_pages *pages, size_t size,
+		       struct iosys_map *map);
 
 #endif

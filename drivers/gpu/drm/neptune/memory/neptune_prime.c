@@ -4,6 +4,7 @@
 #include <linux/dma-mapping.h>
 #include <linux/module.h>
 #include <linux/virtio_dma_buf.h>
+#include <linux/vmalloc.h>
 
 #include <drm/drm_drv.h>
 #include <drm/drm_prime.h>
@@ -13,6 +14,7 @@
 #include "memory/neptune_bo.h"
 #include "memory/neptune_capture.h"
 #include "memory/neptune_mmap.h"
+#include "memory/neptune_pages.h"
 #include "memory/neptune_prime.h"
 #include "transport/neptune_request.h"
 
@@ -116,12 +118,24 @@ static int neptune_prime_begin_cpu_access(struct dma_buf *dmabuf, enum dma_data_
 	return 0;
 }
 
-static int neptune_prime_end_cpu_access(struct dma_buf *dmabuf, enum dma_data_direction dir)
+static int neptune_prime_vmap(struct dma_buf *dmabuf, struct iosys_map *map)
 {
-	if (dir == DMA_FROM_DEVICE)
-		neptune_capture_end(to_neptune_bo(dmabuf->priv));
+	struct neptune_bo *bo = to_neptune_bo(dmabuf->priv);
+	struct neptune_pages *copy = neptune_capture_for_driver(bo);
 
-	return 0;
+	bo->capture.vmapped = copy;
+	if (!copy)
+		return drm_gem_dmabuf_vmap(dmabuf, map);
+
+	return neptune_pages_vmap(bo->res.ndev, copy, dmabuf->size, map);
+}
+
+static void neptune_prime_vunmap(struct dma_buf *dmabuf, struct iosys_map *map)
+{
+	if (to_neptune_bo(dmabuf->priv)->capture.vmapped)
+		vunmap(map->vaddr);
+	else
+		drm_gem_dmabuf_vunmap(dmabuf, map);
 }
 
 static int neptune_prime_get_uuid(struct dma_buf *dmabuf, uuid_t *uuid)
@@ -148,10 +162,9 @@ static const struct virtio_dma_buf_ops neptune_dmabuf_ops = {
 	.ops.map_dma_buf = neptune_prime_map,
 	.ops.unmap_dma_buf = neptune_prime_unmap,
 	.ops.begin_cpu_access = neptune_prime_begin_cpu_access,
-	.ops.end_cpu_access = neptune_prime_end_cpu_access,
 	.ops.mmap = neptune_mmap_dmabuf,
-	.ops.vmap = drm_gem_dmabuf_vmap,
-	.ops.vunmap = drm_gem_dmabuf_vunmap,
+	.ops.vmap = neptune_prime_vmap,
+	.ops.vunmap = neptune_prime_vunmap,
 	.ops.release = drm_gem_dmabuf_release,
 	.get_uuid = neptune_prime_get_uuid,
 };
