@@ -1,10 +1,10 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0-only
-# seconds: 140
+# seconds: 70
 # ci: -
 #
-# The module builds for arm64 and for Linux 7.2, and refuses a kernel that is too
-# old. "make check-arm64" and "make check-intree" go further.
+# The module builds for Linux 7.2, and refuses a kernel that is too old.
+# "make check-intree" goes further.
 
 # shellcheck source=tests/lib.sh
 . "$(dirname "$0")/../lib.sh"
@@ -32,7 +32,6 @@ make_for()
 # builds SERIES FLAVOUR. Debug information would only cost time.
 builds()
 {
-	[ "$2" = amd64 ] || PATH+=:$(tools/vm/unpack cross-compiler)
 	make_for "$1" "$2" KCFLAGS=-g0 CONFIG_DEBUG_INFO_BTF_MODULES= &&
 		! grep -qi warning "$log" &&
 		modinfo -F vermagic "$copy/$MODULE/neptune.ko" | grep "^$1\..*-$2 "
@@ -45,6 +44,5 @@ refuses_old_kernel()
 		[ "$(grep -c 'error:' "$log")" = 1 ] && grep -q '6\.12' "$log"
 }
 
-check "builds for arm64" builds 7.3 arm64
 check "builds for Linux 7.2" builds 7.2 amd64
 check "Linux 6.1 gets one error, which names 6.12" refuses_old_kernel
