@@ -10,7 +10,6 @@
 #include <linux/hrtimer.h>
 #include <linux/mm.h>
 #include <linux/slab.h>
-#include <linux/version.h>
 #include <linux/virtio_gpu.h>
 
 #include <drm/drm_atomic.h>
@@ -104,8 +103,11 @@ void *__drm_dev_alloc(struct device *parent, const struct drm_driver *driver, si
 #define NEPTUNE_VIRTIO_SHUTDOWN(fn)
 #endif
 
-/* No header tells what the kernel's own virtio_gpu does, so this cannot be probed. */
-#define NEPTUNE_VIRTGPU_REFUSES_3D_HIBERNATION	(LINUX_VERSION_CODE >= KERNEL_VERSION(7, 3, 0))
+#ifdef NEPTUNE_HAS_VIRTGPU_S4_REFUSAL
+#define NEPTUNE_VIRTGPU_REFUSES_3D_HIBERNATION	true
+#else
+#define NEPTUNE_VIRTGPU_REFUSES_3D_HIBERNATION	false
+#endif
 
 /* Where blob_alignment is in struct virtio_gpu_config. */
 #define NEPTUNE_CONFIG_BLOB_ALIGNMENT	16

@@ -31,6 +31,11 @@ HAS_FUNCTION(kvfree_atomic);
 HAS_MEMBER(struct virtio_driver, shutdown);
 #endif
 
+/* No header tells whether the kernel's own virtio_gpu refuses to hibernate with 3D. */
+#ifdef PROBE_VIRTGPU_S4_REFUSAL
+static_assert(LINUX_VERSION_CODE >= KERNEL_VERSION(7, 3, 0));
+#endif
+
 #ifdef PROBE_DEV_ALLOC
 #include <drm/drm_drv.h>
 HAS_FUNCTION(__drm_dev_alloc);
