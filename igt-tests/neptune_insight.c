@@ -144,11 +144,11 @@ static void test_counters(void)
 
 static uint64_t virtgpu_fences_pending(void)
 {
-	uint64_t answered, sent;
+	const char *text = find(keep(neptune_debugfs_read("virtio-gpu-irq-fence")), "fence ");
+	char *rest;
+	uint64_t answered = strtoull(text, &rest, 10);
 
-	igt_assert_eq(sscanf(keep(neptune_debugfs_read("virtio-gpu-irq-fence")),
-			     "fence %" SCNu64 " %" SCNu64, &answered, &sent), 2);
-	return sent - answered;
+	return strtoull(rest, NULL, 10) - answered;
 }
 
 static void test_virtgpu_fences(int fd)

@@ -224,7 +224,8 @@ static void report_traits(int fd)
 	for (size_t i = 0; i < count; i++) {
 		uint32_t source = traits[i].source;
 
-		output_string(traits[i].name, source < ARRAY_SIZE(sources) ? sources[source] : "yes");
+		output_string(traits[i].name,
+			      source < ARRAY_SIZE(sources) ? sources[source] : "yes");
 	}
 	output_close();
 	free(traits);
