@@ -85,8 +85,10 @@ static void neptune_crc_vblank(struct neptune_crc *crc)
 }
 
 /* The DRM core calls this once at a time, and may switch off what is off. */
-static int neptune_crc_enable(struct neptune_crc *crc, bool enable)
+static int neptune_crc_set_source(struct drm_crtc *crtc, const char *source)
 {
+	struct neptune_crc *crc = &to_neptune_crtc(crtc)->crc;
+	bool enable = source;
 	u64 frame = 0;
 	int ret;
 
@@ -115,13 +117,6 @@ static int neptune_crc_verify_source(struct drm_crtc *crtc, const char *source, 
 	*num_values = 1;
 
 	return !source || !strcmp(source, "auto") ? 0 : -EINVAL;
-}
-
-static void neptune_crc_init(struct neptune_crc *crc, struct drm_crtc *crtc)
-{
-	crc->crtc = crtc;
-	crc->req.done = neptune_crc_answered;
-	spin_lock_init(&crc->lock);
 }
 
 static void neptune_crtc_send_event(struct neptune_crtc *ncrtc, struct drm_pending_vblank_event *e)
@@ -307,11 +302,6 @@ static bool neptune_crtc_get_vblank_timestamp(struct drm_crtc *crtc, int *max_er
 	return true;
 }
 
-static int neptune_crtc_set_crc_source(struct drm_crtc *crtc, const char *source)
-{
-	return neptune_crc_enable(&to_neptune_crtc(crtc)->crc, source);
-}
-
 #define NEPTUNE_CRTC_FUNCS							\
 	.set_config = drm_atomic_helper_set_config,				\
 	.page_flip = drm_atomic_helper_page_flip,				\
@@ -330,7 +320,7 @@ static const struct drm_crtc_funcs neptune_crtc_funcs = {
 /* The core makes the debugfs files for checksums only if these two exist. */
 static const struct drm_crtc_funcs neptune_crtc_funcs_with_crc = {
 	NEPTUNE_CRTC_FUNCS,
-	.set_crc_source = neptune_crtc_set_crc_source,
+	.set_crc_source = neptune_crc_set_source,
 	.verify_crc_source = neptune_crc_verify_source,
 };
 
@@ -353,7 +343,9 @@ struct neptune_crtc *neptune_crtc_create(struct neptune_device *ndev, struct drm
 			     neptune_crtc_host_caught_up);
 	neptune_cursor_init(&ncrtc->cursor, ndev, index);
 	neptune_vblank_init(&ncrtc->vblank, neptune_crtc_tick);
-	neptune_crc_init(&ncrtc->crc, &ncrtc->base);
+	ncrtc->crc.crtc = &ncrtc->base;
+	ncrtc->crc.req.done = neptune_crc_answered;
+	spin_lock_init(&ncrtc->crc.lock);
 	INIT_LIST_HEAD(&ncrtc->events);
 
 	return ncrtc;
