@@ -27,17 +27,23 @@ static inline char *switch_path(char path[PATH_MAX], const char *name)
 
 static inline bool switch_is_on(const char *name)
 {
-	return !access(switch_path((char[PATH_MAX]){}, name), F_OK);
+	char path[PATH_MAX];
+
+	return !access(switch_path(path, name), F_OK);
 }
 
 static inline void switch_on(const char *name)
 {
-	close(MUST(creat(switch_path((char[PATH_MAX]){}, name), 0644)));
+	char path[PATH_MAX];
+
+	close(MUST(creat(switch_path(path, name), 0644)));
 }
 
 static inline void switch_off(const char *name)
 {
-	unlink(switch_path((char[PATH_MAX]){}, name));
+	char path[PATH_MAX];
+
+	unlink(switch_path(path, name));
 }
 
 #endif

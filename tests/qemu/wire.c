@@ -470,7 +470,8 @@ static void compare_with_textures(uint32_t piece)
 
 	lower = show_texture(SECOND, (struct virtio_gpu_rect){ 3, 13, 32, 16 });
 	set.r = part;
-	set.image.width = set.image.height = SIDE - 8;
+	set.image.width = SIDE - 8;
+	set.image.height = SIDE - 8;
 	set.planes.offsets[0] = 8 * PITCH;
 	EXPECT(show(set) == lower && lower != shown);
 
