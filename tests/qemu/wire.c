@@ -722,15 +722,18 @@ static void test_bad_overlays(void)
 	EXPECT(present() != shown);
 }
 
+/* It turns 0x102030 into 0x405060, and all other levels into 0. */
+static const struct gamma_command {
+	struct virtio_neptune_set_gamma set;
+	struct virtio_neptune_gamma_entry table[VIRTIO_NEPTUNE_GAMMA_SIZE];
+} gamma_command = {
+	.set = { { .type = VIRTIO_NEPTUNE_CMD_SET_GAMMA }, 0, VIRTIO_NEPTUNE_GAMMA_SIZE },
+	.table = { [0x10].red = 0x4040, [0x20].green = 0x5050, [0x30].blue = 0x6060 },
+};
+
 static void test_gamma(void)
 {
-	struct {
-		struct virtio_neptune_set_gamma set;
-		struct virtio_neptune_gamma_entry table[VIRTIO_NEPTUNE_GAMMA_SIZE];
-	} command = {
-		.set = { { .type = VIRTIO_NEPTUNE_CMD_SET_GAMMA }, 0, VIRTIO_NEPTUNE_GAMMA_SIZE },
-		.table = { [0x10].red = 0x4040, [0x20].green = 0x5050, [0x30].blue = 0x6060 },
-	};
+	struct gamma_command command = gamma_command;
 	uint32_t first, second;
 
 	create_blob(FIRST, 0x102030);
@@ -767,19 +770,13 @@ static void test_gamma(void)
 /* The suite sees from QEMU's trace that the viewer never gets the texture itself. */
 static void test_gamma_on_textures(void)
 {
-	struct {
-		struct virtio_neptune_set_gamma set;
-		struct virtio_neptune_gamma_entry table[VIRTIO_NEPTUNE_GAMMA_SIZE];
-	} black = {
-		.set = { { .type = VIRTIO_NEPTUNE_CMD_SET_GAMMA }, 0, VIRTIO_NEPTUNE_GAMMA_SIZE },
-	};
 	const struct virtio_gpu_rect whole = set_scanout(FIRST).r;
 	uint32_t *pixels = raw_alloc(BLOB_SIZE), shown;
 
 	create_texture(FIRST, VIRTIO_GPU_FORMAT_B8G8R8X8_UNORM, pixels, BLOB_PAGES);
-	create_texture(SECOND, VIRTIO_GPU_FORMAT_B8G8R8X8_UNORM, draw_pattern(pixels, 0),
+	create_texture(SECOND, VIRTIO_GPU_FORMAT_B8G8R8X8_UNORM, memset(pixels, 0xff, BLOB_SIZE),
 		       BLOB_PAGES);
-	ANSWER(black, OK);
+	ANSWER(gamma_command, OK);
 	shown = show_texture(FIRST, whole);
 	EXPECT(show_texture(SECOND, whole) == shown);
 }
