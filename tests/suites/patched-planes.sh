@@ -1,6 +1,7 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0-only
 # seconds: 80
+# alone: yes
 # qemu: 7.3
 #
 # Unmodified compositors use the patched QEMU's overlay and gamma.
@@ -48,22 +49,27 @@ shows_window()
 		pnmpaste - "$x" "$y" $LOGS/screen.ppm | $BIN/picture check $FIRST_MODE "card:$shift"
 }
 
+# KWin takes a window off the overlay whenever it falls below 20 frames a second. So
+# look for one stretch of frames in which KWin drew nothing.
+overlay_ran_alone()
+{
+	awk -v least=$TRACED_FRAMES '
+	/virtio_gpu_cmd_.*set_scanout/ { frames = 0 }
+	/virtio_gpu_cmd_neptune_set_overlay/ && ++frames > most { most = frames }
+	END {
+		print "at most " most + 0 " frames of the overlay came without one from KWin"
+		exit most < least
+	}' $QEMU_LOG
+}
+
 vkmark_is_on_the_overlay()
 {
-	local frames
-
 	KWIN_USE_OVERLAYS=1 start_desktop && await kwin shows_card $FIRST_MODE &&
 		trace on neptune_set_overlay '*set_scanout*' || return
 	start vkmark vkmark --winsys wayland --size $WINDOW --present-mode fifo --run-forever \
 		-b cube --pixel-format B8G8R8A8_UNORM
-	goes_on vkmark cmd_neptune_set_overlay && await vkmark shows_window $VKMARK_BACKGROUND ||
-		return
-
-	frames=$(count 'cmd_.*set_scanout')
-	goes_on vkmark cmd_neptune_set_overlay
-	frames=$(($(count 'cmd_.*set_scanout') - frames))
-	echo "KWin drew $frames frames of its own during $TRACED_FRAMES of the overlay"
-	((frames == 0)) && stop vkmark && await kwin shows_card $FIRST_MODE
+	await vkmark overlay_ran_alone && await vkmark shows_window $VKMARK_BACKGROUND &&
+		stop vkmark && await kwin shows_card $FIRST_MODE
 }
 
 use_overlay()
