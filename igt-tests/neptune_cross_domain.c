@@ -104,6 +104,7 @@ static void test_many_connections(void)
 {
 	int count = neptune_counter("slots") - 3;
 	struct bo *pages = subtest_alloc(count * sizeof(*pages));
+	struct bo extra;
 	char name[32];
 
 	for (int i = 0; i < count; i++) {
@@ -117,6 +118,12 @@ static void test_many_connections(void)
 	host_wait_counter("fences", count);
 	assert_connection_works(&pages[0], 0);
 	job_exec_run(virtgpu_open_context(0), &(struct job){ .ring = 1 });
+
+	/* One connection too many waits for a slot, even past the long time limit. */
+	host_wait_counter("fences", count);
+	extra = proxy_start(NAME, POLL);
+	neptune_set_param("job_timeout_ms", SHORT_TIMEOUT_MS);
+	igt_assert(!proxy_wakes(&extra, 15 * SHORT_TIMEOUT_MS));
 }
 
 int igt_main()

@@ -273,11 +273,16 @@ static void test_closed(int fd, int (*submit)(int fd, const struct job *job))
 
 static void test_dead_host(void)
 {
-	int fd = neptune_open_context();
+	int fd = neptune_open_context(), flooded = neptune_open_context(), behind;
 
 	host_do("stall");
+	for (uint64_t i = neptune_counter("slots") / 2; i; i--)
+		job_submit(flooded, &(struct job){});
+	behind = job_submit_fenced(flooded, &(struct job){});
+
 	neptune_set_param("job_timeout_ms", SHORT_TIMEOUT_MS);
 	assert_fence_error(job_submit_fenced(fd, &(struct job){}), ETIMEDOUT);
+	assert_fence_error(behind, ETIMEDOUT);
 	host_do("resume");
 	assert_device_works();
 }
@@ -330,9 +335,9 @@ int igt_main()
 	neptune_subtest("killed-compositor")
 		test_killed_compositor();
 
-	igt_describe("The host is told to destroy a closed context that has timed out.");
+	igt_describe("A closed context times out, even on a polled ring, and is destroyed.");
 	neptune_subtest("closed-execbuffer")
-		test_closed(virtgpu_open_context(0), job_exec_fenced);
+		test_closed(virtgpu_open_context(1 << 1), job_exec_fenced);
 
 	igt_describe("The same for a context of the Neptune ioctls.");
 	neptune_subtest("closed-submit")

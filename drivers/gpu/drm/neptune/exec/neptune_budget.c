@@ -63,7 +63,7 @@ bool neptune_budget_allows(unsigned int size, const struct neptune_slots *all,
 	budget = neptune_budget(size, all->held[NEPTUNE_SLOT_POLL] + (kind == NEPTUNE_SLOT_POLL));
 	left = budget - neptune_slots_working(all);
 
-	/* However many contexts it opens, a process leaves others some for any ring. */
+	/* However many contexts it opens, a process's work leaves others some slots. */
 	shut_out = neptune_budget_is_hog(size, all, client) && left <= budget * 3 / 16;
 
 	if (kind == NEPTUNE_SLOT_RING0_HEAD)

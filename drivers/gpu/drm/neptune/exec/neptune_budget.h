@@ -23,7 +23,7 @@ enum neptune_slot {
 };
 
 /**
- * struct neptune_slots - The slots that a context, or all of them, hold
+ * struct neptune_slots - The slots that a context, a process or all of them hold
  * @held: Their number, by &enum neptune_slot.
  */
 struct neptune_slots {

@@ -41,12 +41,12 @@ struct neptune_sched_item {
  * @last_signalled: The newest fence signalled.
  * @waiting: Jobs not yet sent, oldest first.
  * @running: Fenced jobs sent and not yet signalled, oldest first.
- * @wake_link: Among the scheduler's runnable or starved rings, or empty.
+ * @wake_link: Among the scheduler's runnable, retrying or starved rings, or empty.
  * @busy_link: Among the scheduler's busy rings while @running has jobs.
- * @stalled_ms: The long clock: how long its oldest fence has waited for the host.
+ * @stalled_ms: The long clock: how long its oldest job has waited for the host.
  * @overdue_ms: The short clock.
  * @slow: The host has answered other requests in that time.
- * @progressed: The oldest of @running has changed since the watchdog last looked.
+ * @progressed: Its oldest job has changed since the watchdog last looked.
  *
  * The scheduler's lock guards everything from @last_queued on.
  */

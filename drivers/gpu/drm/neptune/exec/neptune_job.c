@@ -283,7 +283,7 @@ static int neptune_job_add_plain_dep(struct neptune_job *job, struct dma_fence *
 		return 0;
 
 	until_sent = neptune_job_may_follow(job, fence, implicit);
-	if (!until_sent || READ_ONCE(to_neptune_job(fence)->state) == NEPTUNE_JOB_WAITING)
+	if (!until_sent)
 		neptune_fence_note_waiter(job->ndev, fence);
 
 	for (i = job->num_deps - min(job->num_deps, JOB_DEP_LOOKBACK); i < job->num_deps; i++) {

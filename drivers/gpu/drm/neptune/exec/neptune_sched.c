@@ -262,6 +262,7 @@ static void neptune_sched_dispatch(struct neptune_sched *sched, struct neptune_j
 	} else {
 		/* Once slots run short, the jobs behind this one depend on its reply. */
 		job->req.lazy = !neptune_budget_is_tight(q->slots, &sched->slots, &entity->slots);
+		ring->progressed |= list_empty(&ring->running);
 	}
 
 	trace_neptune_job(send, job, job->req.payload_size);
@@ -1074,8 +1075,8 @@ struct neptune_entity_status neptune_entity_status(struct neptune_entity *entity
  * runs out, the ring's context is banned and all of its fences fail.
  *
  * The long clock runs for ten times ``job_timeout_ms``. It runs whenever the ring's
- * oldest fence is at the host or waits for a slot, so every fence ends. The only
- * exception is a polled ring's fence at the host, which means "there is an event".
+ * oldest job is at the host or waits for a slot, so every fence ends. The only
+ * exception is a polled ring of an open file, whose fence means "there is an event".
  *
  * The short clock runs for ``job_timeout_ms``, and only while the host answers other
  * requests. It always runs for a job of the Neptune ioctls, whose caller can ask what
@@ -1120,11 +1121,12 @@ void neptune_sched_begin_round(struct neptune_device *ndev, struct neptune_round
 	sched->ringless_progressed = false;
 }
 
-/* Of the jobs that wait, which may be thousands, this looks only at the first few. */
+/* Of the jobs that wait and their followers, which may be thousands, this sees the first few. */
 static bool neptune_ring_is_wanted(struct neptune_ring *ring)
 {
 	unsigned int count = 0;
 	struct neptune_job *job;
+	struct neptune_dep *dep;
 
 	list_for_each_entry(job, &ring->running, link)
 		if (READ_ONCE(job->wanted))
@@ -1133,8 +1135,16 @@ static bool neptune_ring_is_wanted(struct neptune_ring *ring)
 	list_for_each_entry(job, &ring->waiting, link) {
 		if (READ_ONCE(job->wanted))
 			return true;
-		if (++count == NEPTUNE_IRQ_BUDGET)
-			break;
+
+		list_for_each_entry(dep, &job->followers, follow_link) {
+			if (dep->job->ring->entity->client != ring->entity->client)
+				return true;
+			if (++count >= NEPTUNE_IRQ_BUDGET)
+				return false;
+		}
+
+		if (++count >= NEPTUNE_IRQ_BUDGET)
+			return false;
 	}
 
 	return false;
@@ -1148,7 +1158,11 @@ static bool neptune_client_is_exiting(struct neptune_client *client)
 	guard(rcu)();
 	task = pid_task(client->pid, PIDTYPE_TGID);
 
-	return task && (READ_ONCE(task->signal->flags) & SIGNAL_GROUP_EXIT);
+	/* A zombie has no files. Whoever has inherited one is not exiting. */
+	if (!task || (READ_ONCE(task->exit_state) && thread_group_empty(task)))
+		return false;
+
+	return READ_ONCE(task->signal->flags) & SIGNAL_GROUP_EXIT;
 }
 
 static bool neptune_ring_holds_up_others(struct neptune_sched *sched, struct neptune_ring *ring,
@@ -1162,20 +1176,35 @@ static bool neptune_ring_holds_up_others(struct neptune_sched *sched, struct nep
 	       sched->jammed_until >= sched->round;
 }
 
-/* Is it for the host to end the ring's oldest fence, or to give back a slot for it? */
+static bool neptune_entity_has_unsent_work(struct neptune_entity *entity)
+{
+	int i;
+
+	neptune_for_each_ring(entity, i)
+		if (!neptune_entity_polls(entity, i) &&
+		    !list_empty(&neptune_entity_ring(entity, i)->waiting))
+			return true;
+
+	return false;
+}
+
+/* Is it for the host to end the ring's oldest job, or to give back a slot for it? */
 static bool neptune_ring_awaits_host(struct neptune_ring *ring, const struct neptune_round *round)
 {
 	struct neptune_job *job = neptune_first_job(&ring->running);
+	struct neptune_entity *entity = ring->entity;
+	bool listens = neptune_entity_polls(entity, ring->index) && !entity->closed;
 
 	if (!job) {
 		job = neptune_first_job(&ring->waiting);
-		return job && job->fenced && !job->unmet && !list_empty(&ring->wake_link);
+		return job && !job->unmet && !list_empty(&ring->wake_link) &&
+		       (!listens || neptune_entity_has_unsent_work(entity));
 	}
 
 	if (ring->index == NEPTUNE_RINGLESS)
 		return round->ringless_abandoned || job->sent_as == round->oldest_ringless;
 
-	return !neptune_entity_polls(ring->entity, ring->index);
+	return !listens;
 }
 
 /* Has a live context no work at the host, although its process has not had its share? */
@@ -1225,10 +1254,12 @@ static bool neptune_ring_age(struct neptune_sched *sched, struct neptune_ring *r
 	round->ringless_blocked |= job && ringless && ring->slow;
 
 	if (!job) {
-		bool shut_out = neptune_entity_is_shut_out(sched, entity);
+		bool shut_out = neptune_first_job(&ring->waiting)->fenced &&
+				neptune_entity_is_shut_out(sched, entity);
 
-		/* A poll may wait for the end of another, which is nobody's fault. */
-		if (shut_out && !neptune_entity_polls(entity, ring->index))
+		/* Jobs that have the few slots which polls leave are not to blame. */
+		if (shut_out &&
+		    sched->slots.held[NEPTUNE_SLOT_POLL] < neptune_slots_working(&sched->slots))
 			sched->jammed_until = sched->round + 1;
 		if (neptune_ring_tick(ring, round, may_reset && shut_out &&
 				      sched->num_abandoned >= sched->ndev->control->slots / 8))
