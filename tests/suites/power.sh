@@ -72,7 +72,7 @@ on()
 	done
 }
 
-$TOOLS/listener /nonexistent >>$TOOLS/viewer.log &
+$TOOLS/listener >>$TOOLS/viewer.log &
 on gl dbus,gl=on
 [ -n "${NEPTUNE_SLOW:-}" ] || exit 0
 
