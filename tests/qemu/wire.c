@@ -665,10 +665,15 @@ static void create_3d(uint32_t id, uint32_t target, uint32_t format, uint32_t bi
 }
 
 /* The name of a GL buffer may also be that of somebody's texture. */
-static void test_overlay_kinds(void)
+static void test_resource_kinds(void)
 {
 	const uint32_t format = VIRTIO_GPU_FORMAT_B8G8R8A8_UNORM;
 	struct virtio_neptune_set_overlay row = set_overlay(FIRST);
+	struct virtio_gpu_set_scanout array = {
+		.hdr.type = VIRTIO_GPU_CMD_SET_SCANOUT,
+		.r = row.source.r,
+		.resource_id = SECOND,
+	};
 
 	create_3d(FIRST, VIRGL_BUFFER, VIRGL_FORMAT_R8, VIRGL_BIND_VERTICES, 1, 1);
 	create_3d(SECOND, VIRGL_TEXTURE_2D_ARRAY, format, VIRGL_BIND_SAMPLER, SIDE, 2);
@@ -676,6 +681,7 @@ static void test_overlay_kinds(void)
 	row.source.r.height = 1;
 	ANSWER(row, BAD_PARAMETER);
 	ANSWER(set_overlay(SECOND), BAD_PARAMETER);
+	ANSWER(array, BAD_PARAMETER);
 	ANSWER(set_overlay(THIRD), OK);
 }
 
@@ -998,7 +1004,7 @@ static const struct {
 	{ "present", test_present, false },
 	{ "overlay", test_overlay, false },
 	{ "detach-texture-overlay", test_detach_texture_overlay, false },
-	{ "overlay-kinds", test_overlay_kinds, false },
+	{ "resource-kinds", test_resource_kinds, false },
 	{ "bad-overlays", test_bad_overlays, false },
 	{ "gamma", test_gamma, false },
 	{ "cursor-sizes", test_cursor_sizes, false },

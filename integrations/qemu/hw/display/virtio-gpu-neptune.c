@@ -421,6 +421,7 @@ static void cmd_set_scanout_texture(VirtIOGPU *g,
                                     struct virtio_gpu_ctrl_command *cmd)
 {
     struct virgl_renderer_resource_info info = {};
+    struct virtio_gpu_simple_resource *res;
     struct virtio_gpu_set_scanout ss;
     uint32_t result = VIRTIO_GPU_RESP_OK_NODATA;
 
@@ -428,12 +429,16 @@ static void cmd_set_scanout_texture(VirtIOGPU *g,
     trace_virtio_gpu_cmd_set_scanout(ss.scanout_id, ss.resource_id,
                                      ss.r.width, ss.r.height, ss.r.x, ss.r.y);
 
+    res = virtio_gpu_find_resource(g, ss.resource_id);
     if (ss.scanout_id >= g->parent_obj.conf.max_outputs) {
         REFUSE(g, cmd, INVALID_SCANOUT_ID, "no such scanout");
         return;
     } else if (ss.resource_id &&
                virgl_renderer_resource_get_info(ss.resource_id, &info)) {
         REFUSE(g, cmd, INVALID_RESOURCE_ID, "no such resource");
+        return;
+    } else if (res && res->not_2d) {
+        REFUSE(g, cmd, INVALID_PARAMETER, "the resource is not a 2D texture");
         return;
     }
 
