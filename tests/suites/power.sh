@@ -40,7 +40,8 @@ if in_guest; then
 fi
 
 if [ -z "${NEPTUNE_IN_ROOT:-}" ]; then
-	tools/vm/build tests/qemu && exec tools/vm/in-root env KERNEL="${KERNEL:-7.3}" \
+	tools/vm/build tests/{qemu,udmabuf-stand-in} &&
+		exec tools/vm/in-root env KERNEL="${KERNEL:-7.3}" \
 		dbus-run-session xvfb-run --auto-servernum --server-args "-screen 0 640x480x24 -noreset" \
 		"tests/suites/${0##*/}" "$PATTERN"
 	exit
@@ -54,6 +55,8 @@ cycles()
 	if [[ $ui == dbus,gl=on || $ui == egl-headless ]]; then
 		ui+=,rendernode=/dev/null
 		export NEPTUNE_QEMU_PRELOAD=$PWD/$TOOLS/pretend-gpu.so
+		# These displays export dma-bufs, also for a device without 3D.
+		[[ $1 == *gl ]] || NEPTUNE_QEMU_PRELOAD+=" $PWD/build/udmabuf-stand-in/udmabuf-stand-in.so"
 	fi
 	: >$TOOLS/viewer.log
 	tools/vm/run --kernel "$KERNEL" --driver "${NEPTUNE_DRIVER:-neptune}" --device "$1" --display \
