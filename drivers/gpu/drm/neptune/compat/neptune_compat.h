@@ -42,7 +42,20 @@
 #define neptune_blob_hints_defer_mapping(args) \
 	((args)->blob_hints & DRM_VIRTGPU_BLOB_FLAG_HINT_DEFER_MAPPING)
 #else
-#define neptune_blob_hints_defer_mapping(args)	((void)(args), false)
+/* The ioctl has grown by these. The DRM core zeroes them for a caller that lacks them. */
+struct neptune_create_blob_with_hints {
+	struct drm_virtgpu_resource_create_blob base;
+	__u32 blob_hints;
+	__u32 pad2;
+};
+
+#undef DRM_IOCTL_VIRTGPU_RESOURCE_CREATE_BLOB
+#define DRM_IOCTL_VIRTGPU_RESOURCE_CREATE_BLOB \
+	DRM_IOWR(DRM_COMMAND_BASE + DRM_VIRTGPU_RESOURCE_CREATE_BLOB, \
+		 struct neptune_create_blob_with_hints)
+
+#define neptune_blob_hints_defer_mapping(args) \
+	(container_of(args, struct neptune_create_blob_with_hints, base)->blob_hints & BIT(0))
 #endif
 
 #ifndef VIRTIO_GPU_CAPSET_GFXSTREAM_VULKAN
