@@ -247,6 +247,7 @@ static void test_trace_job(int fd)
 
 static void test_trace_blob(int fd)
 {
+	char freed[64];
 	const char *at;
 	int64_t offset;
 	struct bo bo;
@@ -256,8 +257,9 @@ static void test_trace_blob(int fd)
 	neptune_munmap(bo_map(&bo));
 	offset = host_get("offset", "resource %u", bo.resource);
 	bo_close(&bo);
-	wait_until(!host_has_resource(bo.resource));
-	host_sync();
+	snprintf(freed, sizeof(freed), "neptune_blob_free: resource=%u ", bo.resource);
+	wait_until(strstr(trace_read(), freed));
+	igt_assert(!host_has_resource(bo.resource));
 
 	at = find(trace_read(), "neptune_blob_create: resource=%u", bo.resource);
 	igt_assert_eq(trace_field(at, "size"), bo.size);

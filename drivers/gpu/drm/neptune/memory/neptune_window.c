@@ -227,8 +227,9 @@ static void neptune_window_retire_work(struct work_struct *work)
 
 	guard(mutex)(&window->lock);
 
-	if (neptune_window_end_retired(window))
-		neptune_queue_expedite(window->ndev->control);
+	neptune_window_end_retired(window);
+	/* Also for blobs that a task has ended, which are freed only at the reply. */
+	neptune_queue_expedite(window->ndev->control);
 }
 
 /**
