@@ -61,7 +61,8 @@ static void test_wrap(const char *host)
 
 	/* Both timelines are busy throughout, and neither may hold the queue up. */
 	for (int i = 0; i < ACROSS_WRAP; i++)
-		fences[i] = i % 2 ? start_gated(vulkan, 0, i + 1) : start_gated(gl, RINGLESS, i + 1);
+		fences[i] = i % 2 ? start_gated(vulkan, 0, i + 1) :
+				    start_gated(gl, RINGLESS, i + 1);
 	assert_device_works();
 
 	for (int i = 1; i < ACROSS_WRAP; i += 2)

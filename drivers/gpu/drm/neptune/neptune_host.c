@@ -234,5 +234,6 @@ void neptune_host_print(struct neptune_device *ndev, struct drm_printer *p)
 	const struct neptune_trait_rule *rule;
 
 	for_each_rule(rule)
-		drm_printf(p, "%s %s\n", rule->name, sources[READ_ONCE(*neptune_trait(ndev, rule))]);
+		drm_printf(p, "%s %s\n", rule->name,
+			   sources[READ_ONCE(*neptune_trait(ndev, rule))]);
 }
