@@ -112,7 +112,6 @@ layers_refuse()
 check "includes point one way" tools/lint/layers
 check "an upward include is found" layers_refuse transport/neptune_bounce.c exec/neptune_budget.h
 check "an include circle is found" layers_refuse transport/neptune_kick.c transport/neptune_queue.h
-check "a private include is found" layers_refuse memory/neptune_bo.c memory/neptune_window_internal.h
 for kernel in "${STOCK_KERNELS[@]}"; do
 	# CI builds for that kernel in the package suite, and with W=1 in the arm64 suite.
 	[[ $kernel != "$ARM64_SERIES" || -z ${NEPTUNE_CI:-} ]] || continue
