@@ -176,7 +176,7 @@ static void test_create_invalid(int fd)
 	assert_ioctl_with(fd, BO_CREATE, guest, .size = 0, EINVAL);
 	assert_ioctl_with(fd, BO_CREATE, guest, .size = limits.max_bo_size + 1, E2BIG);
 	assert_ioctl_with(fd, BO_CREATE, host, .size = UINT64_MAX, E2BIG);
-	assert_ioctl_with(fd, BO_CREATE, guest, .memory = HOST + 1, EINVAL);
+	assert_ioctl_with(fd, BO_CREATE, guest, .memory = DRM_NEPTUNE_BO_HOST_IMAGE + 1, EINVAL);
 	assert_ioctl_with(fd, BO_CREATE, guest, .flags |= DRM_NEPTUNE_BO_IMPORTED, EINVAL);
 	assert_ioctl_with(fd, BO_CREATE, guest, .flags |= DRM_NEPTUNE_BO_LOST, EINVAL);
 	assert_ioctl_with(fd, BO_CREATE, guest, .flags |= 1U << 31, EINVAL);

@@ -244,6 +244,68 @@ static void test_exported_texture(void)
 	assert_shows(head, 1);
 }
 
+static struct drm_neptune_bo_create host_image_args(void)
+{
+	static const uint64_t ccs = I915_FORMAT_MOD_Y_TILED_GEN12_RC_CCS;
+	struct drm_neptune_bo_create args = image_args(DRM_NEPTUNE_BO_HOST_IMAGE, XRGB, &ccs, 1);
+
+	args.flags = DRM_NEPTUNE_BO_SHAREABLE;
+	return args;
+}
+
+static void test_host_image(void)
+{
+	int fd = open_render();
+	int64_t images = host_counter("create_image");
+	struct image image = image_create_from(fd, host_image_args());
+	struct head *head = head_open();
+	struct fb fb;
+
+	igt_assert_eq(host_counter("create_image") - images, 1);
+	igt_assert_eq(image.layout.num_planes, 2);
+	igt_assert_eq(bo_info(&image.bo).memory, DRM_NEPTUNE_BO_HOST);
+
+	image_draw(&image, 1);
+	fb = fb_add(head->kms, image_import(head->kms->fd, bo_export(&image.bo)));
+	head_show(head, &fb);
+	assert_shows(head, 1);
+	igt_assert_eq(head_get(head, "resource"), image.bo.resource);
+}
+
+static void test_host_image_refusals(void)
+{
+	static const uint64_t linear = DRM_FORMAT_MOD_LINEAR;
+	struct drm_neptune_bo_create args = host_image_args();
+	struct drm_neptune_bo_create no_image = { .memory = args.memory };
+	int fd = open_render();
+
+	assert_ioctl(fd, CREATE, &no_image, EINVAL);
+	assert_ioctl_with(fd, CREATE, args, .size = MIB, EINVAL);
+	assert_ioctl_with(fd, CREATE, args, .blob_id = 1, EINVAL);
+	assert_ioctl_with(fd, CREATE, args, .command_size = 4, EINVAL);
+	assert_ioctl_with(fd, CREATE, args, .flags |= DRM_NEPTUNE_BO_MAPPABLE, EINVAL);
+	assert_ioctl_with(fd, CREATE, args, .modifiers = to_user_pointer(&linear), EOPNOTSUPP);
+	assert_ioctl(neptune_open(), CREATE, &args, EINVAL);
+
+	host_do("set layout=overlap");
+	assert_ioctl(fd, CREATE, &args, EIO);
+	host_do("set layout=good");
+	host_do("refuse create_image 1");
+	assert_ioctl(fd, CREATE, &args, ENOMEM);
+	assert_ioctl(fd, CREATE, &args, 0);
+}
+
+static void test_no_host_images(void)
+{
+	struct drm_neptune_bo_create args = host_image_args();
+	int fd;
+
+	rebind_with("extension=v1");
+	fd = open_render();
+	igt_assert(!(neptune_device(fd).features & DRM_NEPTUNE_FEATURE_IMAGES));
+	assert_ioctl(fd, CREATE, &args, EOPNOTSUPP);
+}
+
 int igt_main()
 {
 	igt_describe("BO_CREATE returns and attaches a layout, in a zeroed buffer that holds it.");
@@ -273,4 +335,16 @@ int igt_main()
 	igt_describe("Another process shows a texture of the host's from the dma-buf alone.");
 	neptune_subtest("exported-texture")
 		test_exported_texture();
+
+	igt_describe("The host allocates an image of two planes, and shows what is drawn in it.");
+	neptune_subtest("host-image")
+		test_host_image();
+
+	igt_describe("A host image fails cleanly for each bad argument, and if the host fails.");
+	neptune_subtest("host-image-refusals")
+		test_host_image_refusals();
+
+	igt_describe("A host that does not announce images is not asked for one.");
+	neptune_subtest("no-host-images")
+		test_no_host_images();
 }

@@ -131,7 +131,8 @@ static void test_device(int fd)
 			  DRM_NEPTUNE_FEATURE_3D | DRM_NEPTUNE_FEATURE_CONTEXT_INIT |
 			  DRM_NEPTUNE_FEATURE_BLOB | DRM_NEPTUNE_FEATURE_WINDOW |
 			  DRM_NEPTUNE_FEATURE_CROSS_DEVICE | DRM_NEPTUNE_FEATURE_EDID |
-			  DRM_NEPTUNE_FEATURE_MODIFIERS | DRM_NEPTUNE_FEATURE_CRC);
+			  DRM_NEPTUNE_FEATURE_MODIFIERS | DRM_NEPTUNE_FEATURE_CRC |
+			  DRM_NEPTUNE_FEATURE_IMAGES);
 	igt_assert_eq(device.num_scanouts, 1);
 	igt_assert_eq(device.blob_alignment, getpagesize());
 	igt_assert_eq(device.extension_version, VIRTIO_NEPTUNE_VERSION);

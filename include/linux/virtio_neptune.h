@@ -33,6 +33,8 @@
 #define VIRTIO_NEPTUNE_F_CURSOR_SIZE	0x20
 /* The host answers VIRTIO_NEPTUNE_CMD_SET_OVERLAY. */
 #define VIRTIO_NEPTUNE_F_OVERLAY	0x40
+/* The host answers VIRTIO_NEPTUNE_CMD_CREATE_IMAGE, and its renderers import the listed layouts. */
+#define VIRTIO_NEPTUNE_F_IMAGES		0x80
 
 #define VIRTIO_NEPTUNE_CMD_GET_LAYOUT	0x4e00
 #define VIRTIO_NEPTUNE_CMD_SET_SCANOUT	0x4e01
@@ -40,6 +42,7 @@
 #define VIRTIO_NEPTUNE_CMD_PRESENT	0x4e03
 #define VIRTIO_NEPTUNE_CMD_SET_GAMMA	0x4e04
 #define VIRTIO_NEPTUNE_CMD_SET_OVERLAY	0x4e05
+#define VIRTIO_NEPTUNE_CMD_CREATE_IMAGE	0x4e06
 
 #define VIRTIO_NEPTUNE_RESP_OK_LAYOUT	0x4f00
 #define VIRTIO_NEPTUNE_RESP_OK_CRC	0x4f01
@@ -127,6 +130,20 @@ struct virtio_neptune_resp_layout {
 	struct virtio_gpu_ctrl_hdr hdr;
 	__le64 size;
 	struct virtio_neptune_planes planes;
+};
+
+/**
+ * struct virtio_neptune_create_image - VIRTIO_NEPTUNE_CMD_CREATE_IMAGE
+ * @hdr: The command header.
+ * @resource_id: The new blob, which belongs to no context and cannot be mapped.
+ * @padding: Zero.
+ * @image: What the host's GPU is to allocate, as VIRTIO_NEPTUNE_CMD_GET_LAYOUT lays it out.
+ */
+struct virtio_neptune_create_image {
+	struct virtio_gpu_ctrl_hdr hdr;
+	__le32 resource_id;
+	__le32 padding;
+	struct virtio_neptune_image image;
 };
 
 /**

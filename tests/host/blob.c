@@ -1,6 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "blob.h"
 
+#include <drm_fourcc.h>
+
+#include "capset.h"
 #include "context.h"
 #include "reply.h"
 #include "settings.h"
@@ -81,6 +84,29 @@ u32 cmd_resource_create_blob(struct request *request)
 	resource = resource_add(&model);
 	if (context)
 		context_adopt(context, resource);
+	return RESP_OK;
+}
+
+u32 cmd_create_image(struct request *request)
+{
+	const struct virtio_neptune_create_image *create = &request->command->create_image;
+	struct resource model = {
+		.id = create->resource_id, .blob_mem = VIRTIO_GPU_BLOB_MEM_HOST3D,
+		.blob_flags = VIRTIO_GPU_BLOB_FLAG_USE_SHAREABLE,
+	};
+	struct image image;
+	u64 size = extension_lay_out(&create->image, &image);
+
+	if (!resource_id_is_free(model.id))
+		return RESP_NO_RESOURCE;
+	if (create->padding || image.modifier == DRM_FORMAT_MOD_LINEAR)
+		return violation(RULE_DRIVER, "padding is not zero, or the image is linear");
+	if (!size)
+		return RESP_INVALID;
+	model.memory = memory_create(roundup(size, blob_alignment()), 0);
+	if (!model.memory)
+		return RESP_NO_MEMORY;
+	resource_add(&model);
 	return RESP_OK;
 }
 

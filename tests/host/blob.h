@@ -8,6 +8,7 @@
 /* What blobs must be aligned to. */
 u32 blob_alignment(void);
 u32 cmd_resource_create_blob(struct request *request);
+u32 cmd_create_image(struct request *request);
 u32 cmd_resource_map_blob(struct request *request);
 u32 cmd_resource_unmap_blob(struct request *request);
 

@@ -98,6 +98,7 @@ static u32 make_extension(union capset *capset)
 	else
 		header->flags |= VIRTIO_NEPTUNE_F_PRESENT | VIRTIO_NEPTUNE_F_GAMMA |
 				 VIRTIO_NEPTUNE_F_CURSOR_SIZE | VIRTIO_NEPTUNE_F_OVERLAY |
+				 VIRTIO_NEPTUNE_F_IMAGES |
 				 (bound.display_mhz ? 0 : VIRTIO_NEPTUNE_F_ON_DEMAND);
 	if (bound.extension == EXTENSION_FUTURE) {
 		header->version++;
@@ -252,15 +253,20 @@ static void spoil_layout(struct virtio_neptune_resp_layout *layout)
 	}
 }
 
-u32 cmd_get_layout(struct request *request)
+u64 extension_lay_out(const struct virtio_neptune_image *wanted, struct image *image)
 {
-	const struct virtio_neptune_image *wanted = &request->command->get_layout.image;
-	struct image image = {
+	*image = (struct image){
 		.modifier = wanted->modifier, .format = wanted->format, .width = wanted->width,
 		.height = wanted->height, .num_planes = extension_planes(wanted),
 	};
-	u64 size = image.num_planes ? image_lay_out(&image) : 0;
+	return image->num_planes ? image_lay_out(image) : 0;
+}
+
+u32 cmd_get_layout(struct request *request)
+{
 	struct virtio_neptune_resp_layout *layout;
+	struct image image;
+	u64 size = extension_lay_out(&request->command->get_layout.image, &image);
 
 	if (!size)
 		return RESP_INVALID;

@@ -3,6 +3,7 @@
 #ifndef CAPSET_H
 #define CAPSET_H
 
+#include "image.h"
 #include "settings.h"
 #include "virtqueue.h"
 
@@ -10,6 +11,8 @@ u32 capsets_count(void);
 bool capset_makes_contexts(u32 id);
 /* The planes of a listed pair; otherwise 0, and a violation. */
 u32 extension_planes(const struct virtio_neptune_image *image);
+/* The bytes that such an image takes, or 0 if there can be none. */
+u64 extension_lay_out(const struct virtio_neptune_image *wanted, struct image *image);
 u32 cmd_get_capset_info(struct request *request);
 u32 cmd_get_capset(struct request *request);
 u32 cmd_get_layout(struct request *request);

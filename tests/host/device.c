@@ -78,6 +78,8 @@ struct command_type command_types[] = {
 	{ PLAIN(NEPTUNE(SET_GAMMA), set_gamma, neptune_set_gamma), .features = F_VERSION_2 },
 	{ PLAIN(NEPTUNE(SET_OVERLAY), set_overlay, neptune_set_overlay), .features = F_VERSION_2,
 	  .resource_at = offsetof(struct virtio_neptune_set_overlay, source.resource_id) },
+	{ ON_RESOURCE(NEPTUNE(CREATE_IMAGE), create_image, neptune_create_image),
+	  .effect = EFFECT_CREATES, .features = F_VERSION_2 },
 	{}
 };
 

@@ -58,6 +58,7 @@ union command {
 	struct virtio_gpu_cmd_get_edid edid;
 	struct virtio_gpu_ctx_create ctx_create;
 	struct virtio_gpu_cmd_submit submit;
+	struct virtio_neptune_create_image create_image;
 	struct virtio_neptune_get_layout get_layout;
 	struct virtio_neptune_set_scanout set_image;
 	struct virtio_neptune_get_crc get_crc;

@@ -178,6 +178,12 @@ enum drm_neptune_feature {
 
 	/** @DRM_NEPTUNE_FEATURE_CRC: CRTC checksums. */
 	DRM_NEPTUNE_FEATURE_CRC = 1 << 7,
+
+	/**
+	 * @DRM_NEPTUNE_FEATURE_IMAGES: The host allocates the tiled and compressed
+	 * pairs of DRM_NEPTUNE_QUERY_FORMATS, and its renderers import those layouts.
+	 */
+	DRM_NEPTUNE_FEATURE_IMAGES = 1 << 8,
 };
 
 /**
@@ -443,6 +449,14 @@ enum drm_neptune_bo_memory {
 
 	/** @DRM_NEPTUNE_BO_HOST: A host blob. Creating one needs a context. */
 	DRM_NEPTUNE_BO_HOST = 1,
+
+	/**
+	 * @DRM_NEPTUNE_BO_HOST_IMAGE: In only: a host blob that the host's GPU driver
+	 * allocates for a tiled or compressed image, and that any context can import.
+	 * It takes no size, blob id or command, and cannot be mapped. Creating one
+	 * needs a context and DRM_NEPTUNE_FEATURE_IMAGES.
+	 */
+	DRM_NEPTUNE_BO_HOST_IMAGE = 2,
 };
 
 /**
@@ -512,7 +526,8 @@ struct drm_neptune_bo_create {
 	/**
 	 * @modifiers: The ``__u64`` modifiers that the caller accepts. The kernel
 	 * takes the one that comes first in DRM_NEPTUNE_QUERY_FORMATS, or else
-	 * LINEAR if that is among them, or else fails with EOPNOTSUPP.
+	 * LINEAR if that is among them, or else fails with EOPNOTSUPP. It never
+	 * takes LINEAR for DRM_NEPTUNE_BO_HOST_IMAGE.
 	 */
 	__u64 modifiers;
 

@@ -4,6 +4,8 @@
 #include <linux/string.h>
 #include <linux/uaccess.h>
 
+#include <drm/drm_fourcc.h>
+
 #include "compat/neptune_compat.h"
 #include "core/neptune_device.h"
 #include "core/neptune_limits.h"
@@ -123,6 +125,15 @@ static int neptune_bo_create_describe(struct neptune_context *ctx,
 			return neptune_refuse(drm, EOPNOTSUPP, "the host has no memory window\n");
 		bo->desc.blob.memory = VIRTIO_GPU_BLOB_MEM_HOST3D;
 		return neptune_context_own_blob(ctx, &bo->desc);
+	case DRM_NEPTUNE_BO_HOST_IMAGE:
+		if (!args->layout.format || args->size || args->blob_id || args->command_size ||
+		    (args->flags & DRM_NEPTUNE_BO_MAPPABLE))
+			return neptune_refuse(drm, EINVAL,
+					      "a host image has a format, and no size, id, command or map\n");
+		if (!ndev->host.has_images)
+			return neptune_refuse(drm, EOPNOTSUPP, "the host allocates no images\n");
+		bo->desc.blob.memory = VIRTIO_GPU_BLOB_MEM_HOST3D;
+		return neptune_context_own_blob(ctx, &bo->desc);
 	default:
 		return neptune_refuse(drm, EINVAL, "unknown memory %u\n", args->memory);
 	}
@@ -184,6 +195,12 @@ int neptune_ioctl_bo_create(struct drm_device *drm, void *data, struct drm_file 
 		return ret;
 	if (bo_args.size > NEPTUNE_MAX_BO_SIZE)
 		return neptune_refuse(drm, E2BIG, "%llu bytes are too many\n", bo_args.size);
+
+	if (args->memory == DRM_NEPTUNE_BO_HOST_IMAGE) {
+		if (layout.modifier == DRM_FORMAT_MOD_LINEAR)
+			return neptune_refuse(drm, EOPNOTSUPP, "a host image is never linear\n");
+		bo_args.desc.blob.image = layout;
+	}
 
 	if (args->memory == DRM_NEPTUNE_BO_HOST && ctx->params.in_order) {
 		ret = neptune_sched_wait_sent(&ctx->entity);

@@ -48,6 +48,8 @@ static int neptune_query_device(struct neptune_device *ndev, struct drm_neptune_
 		device.features |= DRM_NEPTUNE_FEATURE_MODIFIERS;
 	if (ndev->host.has_crc)
 		device.features |= DRM_NEPTUNE_FEATURE_CRC;
+	if (ndev->host.has_images)
+		device.features |= DRM_NEPTUNE_FEATURE_IMAGES;
 
 	return neptune_query_answer(args, &device, sizeof(device));
 }

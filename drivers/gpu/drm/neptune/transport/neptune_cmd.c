@@ -191,10 +191,25 @@ void neptune_cmd_create_3d(struct neptune_request *req, u32 resource_id,
 	cmd->flags = cpu_to_le32(texture->flags);
 }
 
+static void neptune_cmd_create_image(struct neptune_request *req, u32 resource_id,
+				     const struct drm_neptune_layout *image)
+{
+	struct virtio_neptune_create_image *cmd;
+
+	cmd = neptune_cmd_begin(req, cmd, VIRTIO_NEPTUNE_CMD_CREATE_IMAGE, 0);
+	cmd->resource_id = cpu_to_le32(resource_id);
+	cmd->image = neptune_wire_image(image);
+}
+
 void neptune_cmd_create_blob(struct neptune_request *req, u32 resource_id,
 			     const struct neptune_blob *blob)
 {
 	struct virtio_gpu_resource_create_blob *cmd;
+
+	if (blob->image.format) {
+		neptune_cmd_create_image(req, resource_id, &blob->image);
+		return;
+	}
 
 	cmd = neptune_cmd_begin(req, cmd, VIRTIO_GPU_CMD_RESOURCE_CREATE_BLOB, blob->ctx_id);
 	cmd->resource_id = cpu_to_le32(resource_id);

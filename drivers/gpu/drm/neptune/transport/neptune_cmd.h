@@ -46,6 +46,7 @@ struct neptune_texture {
  * @ctx_id: That context, or 0.
  * @memory: ``VIRTIO_GPU_BLOB_MEM_*``.
  * @flags: ``VIRTIO_GPU_BLOB_FLAG_*``.
+ * @image: If this has a format, the host allocates that image and is told nothing else.
  */
 struct neptune_blob {
 	u64 size;
@@ -53,6 +54,7 @@ struct neptune_blob {
 	u32 ctx_id;
 	u32 memory;
 	u32 flags;
+	struct drm_neptune_layout image;
 };
 
 /**

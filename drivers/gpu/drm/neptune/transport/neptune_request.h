@@ -93,6 +93,7 @@ struct neptune_request {
 		struct virtio_gpu_transfer_host_3d transfer_3d;
 		struct virtio_gpu_transfer_to_host_2d transfer_2d;
 		struct virtio_neptune_get_crc get_crc;
+		struct virtio_neptune_create_image create_image;
 		struct virtio_neptune_get_layout get_layout;
 		struct virtio_neptune_present present;
 		struct virtio_neptune_set_gamma set_gamma;
