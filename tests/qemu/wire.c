@@ -980,6 +980,43 @@ static void test_reset_while_held(void)
 	test_crc();
 }
 
+/* A new image is black, in the layout that GET_LAYOUT gives. */
+static void test_create_image(void)
+{
+	struct virtio_neptune_get_layout ask = { .hdr.type = VIRTIO_NEPTUNE_CMD_GET_LAYOUT };
+	struct virtio_neptune_create_image create = {
+		.hdr.type = VIRTIO_NEPTUNE_CMD_CREATE_IMAGE,
+		.resource_id = SECOND,
+		.image = linear,
+	};
+	struct virtio_neptune_set_scanout set = set_scanout(SECOND);
+	const struct virtio_neptune_resp_layout *layout;
+	uint32_t black;
+
+	EXPECT(capset_flags() & VIRTIO_NEPTUNE_F_IMAGES);
+	create_blob(FIRST, 0);
+	black = show(set_scanout(FIRST));
+
+	ANSWER(create, BAD_PARAMETER);
+	create.image.modifier = DRM_FORMAT_MOD_VIVANTE_TILED;
+	ANSWER(create, BAD_PARAMETER);
+	create.image.modifier = I915_FORMAT_MOD_Y_TILED_GEN12_RC_CCS;
+	create.image.width = UINT32_MAX;
+	ANSWER(create, BAD_PARAMETER);
+	create.image.width = SIDE;
+	answer(&create, sizeof(create) - 1, BAD_PARAMETER, __LINE__);
+	ANSWER(create, OK);
+	ANSWER(create, BAD_RESOURCE);
+	create.resource_id = 0;
+	ANSWER(create, BAD_RESOURCE);
+
+	ask.image = create.image;
+	layout = ANSWER(ask, VIRTIO_NEPTUNE_RESP_OK_LAYOUT);
+	set.image = create.image;
+	set.planes = layout->planes;
+	EXPECT(show(set) == black);
+}
+
 static const struct {
 	const char *name;
 	void (*run)(void);
@@ -1010,6 +1047,7 @@ static const struct {
 	{ "cursor-sizes", test_cursor_sizes, false },
 	{ "absent", test_absent, true },
 	{ "gamma-on-textures", test_gamma_on_textures, true },
+	{ "create-image", test_create_image, true },
 	{ "hotspot", test_hotspot, true },
 	{ "timed-fences", test_timed_fences, true },
 	{ "ring-fence", test_ring_fence, true },

@@ -3,18 +3,24 @@
  *
  * EGL tells which pairs of a format and a modifier it can import, but not their
  * planes, nor which is best. Only an allocation shows that, so without a render
- * node nothing but LINEAR is offered.
+ * node nothing but LINEAR is offered. Each pair is drawn before it is listed.
  *
  * SPDX-License-Identifier: GPL-2.0-or-later
  */
 
 #include "qemu/osdep.h"
 #include "qemu/drm.h"
+#include "qemu/error-report.h"
+#include "qemu/memfd.h"
 #include "standard-headers/drm/drm_fourcc.h"
+#include "standard-headers/linux/udmabuf.h"
 #include "ui/egl-helpers.h"
 #include "trace.h"
 #include "virtio-gpu-neptune-copy.h"
 #include "virtio-gpu-neptune-formats.h"
+#include "virtio-gpu-neptune-paint.h"
+
+#include <sys/ioctl.h>
 
 /* libepoxy 1.5 lacks it. */
 #ifndef EGL_DRM_RENDER_NODE_FILE_EXT
@@ -164,6 +170,101 @@ static uint32_t count_planes(struct gbm_bo *bo)
     return count;
 }
 
+/* Returns a dma-buf, or -1. */
+static int allocate(struct gbm_device *gbm,
+                    const struct virtio_neptune_image *image,
+                    struct virtio_neptune_planes *planes, uint64_t *size)
+{
+    g_autoptr(GbmBo) bo = !gbm ? NULL :
+        gbm_bo_create_with_modifiers2(gbm, image->width, image->height,
+                                      image->format, &image->modifier, 1,
+                                      GBM_BO_USE_RENDERING);
+    off_t end;
+    int fd;
+
+    if (!bo || gbm_bo_get_modifier(bo) != image->modifier) {
+        return -1;
+    }
+
+    *planes = (struct virtio_neptune_planes) { .num_planes = count_planes(bo) };
+    for (int i = 0; i < planes->num_planes; i++) {
+        planes->pitches[i] = gbm_bo_get_stride_for_plane(bo, i);
+        planes->offsets[i] = gbm_bo_get_offset(bo, i);
+    }
+
+    fd = planes->num_planes ? gbm_bo_get_fd(bo) : -1;
+    if (fd < 0) {
+        return -1;
+    }
+    end = lseek(fd, 0, SEEK_END);
+    if (end <= 0) {
+        close(fd);
+        return -1;
+    }
+    *size = end;
+    return fd;
+}
+
+/* Returns its size. */
+static uint64_t lay_out_linear(const struct virtio_neptune_image *image,
+                               struct virtio_neptune_planes *planes)
+{
+    uint32_t row = image->width * find_format(image->format)->bytes_pp;
+
+    *planes = (struct virtio_neptune_planes) {
+        .num_planes = 1,
+        .pitches[0] = ROUND_UP(row, LINEAR_PITCH_ALIGN),
+    };
+    return (uint64_t)planes->pitches[0] * image->height;
+}
+
+/* Returns a dma-buf of whole pages such as a guest's, or -1. */
+static int allocate_pages(uint64_t size)
+{
+    struct udmabuf_create create = {
+        .flags = UDMABUF_FLAGS_CLOEXEC,
+        .size = size,
+    };
+    int fd, memfd = qemu_memfd_create("neptune-trial", size, false, 0,
+                                      F_SEAL_SHRINK, NULL);
+
+    if (memfd < 0) {
+        return -1;
+    }
+    create.memfd = memfd;
+    fd = ioctl(udmabuf_fd(), UDMABUF_CREATE, &create);
+    close(memfd);
+    return fd;
+}
+
+/* Returns the planes of an image that has come out right, or 0. */
+static uint32_t try_pair(const NeptuneFormats *formats, uint32_t fourcc,
+                         uint64_t modifier)
+{
+    struct virtio_neptune_image image = {
+        modifier, fourcc, TRIAL_SIDE, TRIAL_SIDE,
+    };
+    struct virtio_neptune_planes planes;
+    uint64_t size;
+    int fd = allocate(formats->gbm, &image, &planes, &size);
+    bool right;
+
+    if (fd < 0 && modifier == DRM_FORMAT_MOD_LINEAR) {
+        fd = allocate_pages(lay_out_linear(&image, &planes));
+    }
+    if (fd < 0) {
+        return 0;
+    }
+
+    right = neptune_paint_trial(fd, &image, &planes);
+    close(fd);
+    if (!right) {
+        warn_report("neptune-scanout: the display cannot draw %.4s "
+                    "with modifier 0x%" PRIx64, (char *)&fourcc, modifier);
+    }
+    return right ? planes.num_planes : 0;
+}
+
 static void add_pair(NeptuneFormats *formats, uint32_t fourcc,
                      uint64_t modifier, uint32_t num_planes)
 {
@@ -208,7 +309,8 @@ static void add_ranked(NeptuneFormats *formats, uint32_t fourcc,
         if (!bo || !remove_modifier(modifiers, gbm_bo_get_modifier(bo))) {
             return;
         }
-        add_pair(formats, fourcc, gbm_bo_get_modifier(bo), count_planes(bo));
+        add_pair(formats, fourcc, gbm_bo_get_modifier(bo),
+                 try_pair(formats, fourcc, gbm_bo_get_modifier(bo)));
     }
 }
 
@@ -217,15 +319,18 @@ static bool add_format(NeptuneFormats *formats, const FormatInfo *info)
 {
     g_autoptr(GArray) ordinary = importable_modifiers(info->fourcc, false);
     g_autoptr(GArray) external = importable_modifiers(info->fourcc, true);
+    bool linear_is_ordinary = remove_modifier(ordinary, DRM_FORMAT_MOD_LINEAR);
 
     if (formats->gbm) {
         add_ranked(formats, info->fourcc, ordinary);
     }
 
-    if (remove_modifier(ordinary, DRM_FORMAT_MOD_LINEAR)) {
+    if (linear_is_ordinary &&
+        try_pair(formats, info->fourcc, DRM_FORMAT_MOD_LINEAR)) {
         add_pair(formats, info->fourcc, DRM_FORMAT_MOD_LINEAR, 1);
     } else if (info->mandatory &&
-               remove_modifier(external, DRM_FORMAT_MOD_LINEAR) &&
+               (linear_is_ordinary ||
+                remove_modifier(external, DRM_FORMAT_MOD_LINEAR)) &&
                neptune_copy_reads_external_textures()) {
         formats->linear_is_external = true;
         add_pair(formats, info->fourcc, DRM_FORMAT_MOD_LINEAR, 1);
@@ -281,35 +386,19 @@ uint32_t neptune_formats_num_planes(const NeptuneFormats *formats,
     return listed_planes(formats, image->format, image->modifier);
 }
 
-static bool try_allocation(struct gbm_device *gbm,
-                           const struct virtio_neptune_image *image,
-                           struct virtio_neptune_planes *planes, uint64_t *size)
+int neptune_formats_allocate(const NeptuneFormats *formats,
+                             const struct virtio_neptune_image *image,
+                             struct virtio_neptune_planes *planes,
+                             uint64_t *size)
 {
-    g_autoptr(GbmBo) bo =
-        gbm_bo_create_with_modifiers2(gbm, image->width, image->height,
-                                      image->format, &image->modifier, 1,
-                                      GBM_BO_USE_RENDERING);
-    off_t end;
-    int fd;
+    int fd = allocate(formats->gbm, image, planes, size);
 
-    if (!bo || gbm_bo_get_modifier(bo) != image->modifier ||
-        count_planes(bo) != planes->num_planes) {
-        return false;
+    if (fd >= 0 &&
+        planes->num_planes != neptune_formats_num_planes(formats, image)) {
+        close(fd);
+        return -1;
     }
-
-    fd = gbm_bo_get_fd(bo);
-    if (fd < 0) {
-        return false;
-    }
-    end = lseek(fd, 0, SEEK_END);
-    close(fd);
-
-    for (int i = 0; i < planes->num_planes; i++) {
-        planes->pitches[i] = gbm_bo_get_stride_for_plane(bo, i);
-        planes->offsets[i] = gbm_bo_get_offset(bo, i);
-    }
-    *size = end;
-    return end > 0;
+    return fd;
 }
 
 bool neptune_formats_get_layout(const NeptuneFormats *formats,
@@ -317,24 +406,20 @@ bool neptune_formats_get_layout(const NeptuneFormats *formats,
                                 struct virtio_neptune_planes *planes,
                                 uint64_t *size)
 {
-    *planes = (struct virtio_neptune_planes) {
-        .num_planes = neptune_formats_num_planes(formats, image),
-    };
-    if (!planes->num_planes) {
-        return false;
-    }
-    if (formats->gbm && try_allocation(formats->gbm, image, planes, size)) {
-        return true;
-    }
-    if (image->modifier != DRM_FORMAT_MOD_LINEAR) {
+    int fd;
+
+    if (!neptune_formats_num_planes(formats, image)) {
         return false;
     }
 
-    planes->offsets[0] = 0;
-    planes->pitches[0] = ROUND_UP(image->width *
-                                  find_format(image->format)->bytes_pp,
-                                  LINEAR_PITCH_ALIGN);
-    *size = (uint64_t)planes->pitches[0] * image->height;
+    fd = neptune_formats_allocate(formats, image, planes, size);
+    if (fd >= 0) {
+        close(fd);
+    } else if (image->modifier == DRM_FORMAT_MOD_LINEAR) {
+        *size = lay_out_linear(image, planes);
+    } else {
+        return false;
+    }
     return true;
 }
 

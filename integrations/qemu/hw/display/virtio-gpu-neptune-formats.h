@@ -30,6 +30,12 @@ void neptune_formats_free(NeptuneFormats *formats);
 uint32_t neptune_formats_num_planes(const NeptuneFormats *formats,
                                     const struct virtio_neptune_image *image);
 
+/* For an image that the display can show. Returns a dma-buf, or -1. */
+int neptune_formats_allocate(const NeptuneFormats *formats,
+                             const struct virtio_neptune_image *image,
+                             struct virtio_neptune_planes *planes,
+                             uint64_t *size);
+
 /* Returns false if the display cannot show such an image. */
 bool neptune_formats_get_layout(const NeptuneFormats *formats,
                                 const struct virtio_neptune_image *image,

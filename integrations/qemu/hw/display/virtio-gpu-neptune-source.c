@@ -64,15 +64,15 @@ static int blob_fd(VirtIOGPU *g, GHashTable *udmabufs,
     return fd;
 }
 
-static void free_dmabuf(QemuDmaBuf *dmabuf)
+void neptune_dmabuf_free(QemuDmaBuf *dmabuf)
 {
     egl_dmabuf_release_texture(dmabuf);
     qemu_dmabuf_close(dmabuf);
     qemu_dmabuf_free(dmabuf);
 }
 
-/* A console cannot refuse a dma-buf, so import it before handing it over. */
-static QemuDmaBuf *import(int fd, const struct virtio_neptune_set_scanout *ss)
+QemuDmaBuf *neptune_dmabuf_import(int fd,
+                                  const struct virtio_neptune_set_scanout *ss)
 {
     /* The other planes share the first one's descriptor. */
     int fds[VIRTIO_NEPTUNE_MAX_PLANES] = { qemu_dup(fd), -1, -1, -1 };
@@ -91,7 +91,7 @@ static QemuDmaBuf *import(int fd, const struct virtio_neptune_set_scanout *ss)
     egl_dmabuf_import_texture(dmabuf);
     /* The texture has a name even if GL has refused to put the image in it. */
     if (!qemu_dmabuf_get_texture(dmabuf) || neptune_gl_failed()) {
-        free_dmabuf(dmabuf);
+        neptune_dmabuf_free(dmabuf);
         return NULL;
     }
     return dmabuf;
@@ -112,7 +112,8 @@ bool neptune_source_open(NeptuneSource *source, VirtIOGPU *g,
 
     fd = blob_fd(g, udmabufs, res);
     if (fd >= 0 && !(can_copy && formats->linear_is_external)) {
-        source->dmabuf = import(fd, ss);
+        /* A console cannot refuse a dma-buf, so it gets only a tried one. */
+        source->dmabuf = neptune_dmabuf_import(fd, ss);
     }
     if (!source->dmabuf && can_copy) {
         source->copy = neptune_copy_new(res, fd, ss);
@@ -122,7 +123,7 @@ bool neptune_source_open(NeptuneSource *source, VirtIOGPU *g,
 
 void neptune_source_close(NeptuneSource *source)
 {
-    g_clear_pointer(&source->dmabuf, free_dmabuf);
+    g_clear_pointer(&source->dmabuf, neptune_dmabuf_free);
     g_clear_pointer(&source->copy, neptune_copy_free);
     *source = (NeptuneSource) {};
 }

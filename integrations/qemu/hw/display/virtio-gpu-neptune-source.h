@@ -35,6 +35,11 @@ static inline bool neptune_source_is_blob(const NeptuneSource *source)
     return source->dmabuf || source->copy;
 }
 
+/* Returns a dma-buf with a texture and a descriptor of its own, or NULL. */
+QemuDmaBuf *neptune_dmabuf_import(int fd,
+                                  const struct virtio_neptune_set_scanout *ss);
+void neptune_dmabuf_free(QemuDmaBuf *dmabuf);
+
 /* A table, by resource id, for the udmabufs of guest blobs. */
 GHashTable *neptune_udmabufs_new(void);
 

@@ -1,9 +1,10 @@
 /*
  * Virtio GPU: the Neptune scanout extension
  *
- * One capset and six commands, with which a guest learns what the display can
- * import, shows a blob with its fourcc, its modifier and all of its planes,
- * adds an overlay and gamma, and learns when a frame was shown.
+ * One capset and seven commands, with which a guest learns what the display can
+ * import, has such images allocated, shows a blob with its fourcc, its modifier
+ * and all of its planes, adds an overlay and gamma, and learns when a frame was
+ * shown.
  * Documentation/wire-extension.rst of the Neptune DRM driver specifies them.
  *
  * Nothing is byte-swapped, since virgl needs a little-endian host. There is no
@@ -25,6 +26,7 @@
 #include "virtio-gpu-neptune.h"
 #include "virtio-gpu-neptune-display.h"
 #include "virtio-gpu-neptune-formats.h"
+#include "virtio-gpu-neptune-paint.h"
 
 #include <virglrenderer.h>
 
@@ -122,6 +124,9 @@ static uint32_t capset_flags(VirtIOGPU *g)
     if (neptune(g)->on_demand) {
         flags |= VIRTIO_NEPTUNE_F_ON_DEMAND;
     }
+    if (formats(g)->gbm) {
+        flags |= VIRTIO_NEPTUNE_F_IMAGES;
+    }
     /* Otherwise a timer finds the fences, or those that follow a query. */
     if (VIRTIO_GPU_GL(g)->watches_renderer) {
         flags |= VIRTIO_NEPTUNE_F_PROMPT_FENCES;
@@ -192,6 +197,65 @@ static void cmd_get_layout(VirtIOGPU *g, struct virtio_gpu_ctrl_command *cmd)
         virtio_gpu_ctrl_response(g, cmd, &resp.hdr, sizeof(resp));
     } else {
         REFUSE(g, cmd, INVALID_PARAMETER, "the display cannot show that image");
+    }
+}
+
+/* virgl takes @fd over, even if it then has no memory for the resource. */
+static bool adopt_dmabuf(VirtIOGPU *g, uint32_t resource_id, int fd,
+                         uint64_t size)
+{
+    struct virgl_renderer_resource_import_blob_args args = {
+        .res_handle = resource_id,
+        .blob_mem = VIRGL_RENDERER_BLOB_MEM_HOST3D,
+        .fd_type = VIRGL_RENDERER_BLOB_FD_TYPE_DMABUF,
+        .fd = fd,
+        .size = size,
+    };
+    struct virtio_gpu_simple_resource *res;
+
+    if (virgl_renderer_resource_import_blob(&args)) {
+        return false;
+    }
+
+    res = virtio_gpu_virgl_alloc_resource();
+    res->resource_id = resource_id;
+    res->blob_size = size;
+    res->dmabuf_fd = fd;
+    QTAILQ_INSERT_HEAD(&g->reslist, res, next);
+    return true;
+}
+
+static void cmd_create_image(VirtIOGPU *g, struct virtio_gpu_ctrl_command *cmd)
+{
+    struct virtio_neptune_create_image ci;
+    struct virtio_neptune_planes planes;
+    uint64_t size;
+    int fd;
+
+    VIRTIO_GPU_FILL_CMD(ci);
+    trace_virtio_gpu_cmd_neptune_create_image(ci.resource_id, ci.image.format,
+                                              ci.image.modifier, ci.image.width,
+                                              ci.image.height);
+
+    if (!ci.resource_id || virtio_gpu_find_resource(g, ci.resource_id)) {
+        REFUSE(g, cmd, INVALID_RESOURCE_ID, "that id is not free");
+        return;
+    } else if (ci.image.modifier == DRM_FORMAT_MOD_LINEAR ||
+               !neptune_formats_num_planes(formats(g), &ci.image)) {
+        REFUSE(g, cmd, INVALID_PARAMETER, "that is no listed tiled image");
+        return;
+    }
+
+    fd = neptune_formats_allocate(formats(g), &ci.image, &planes, &size);
+    if (fd < 0) {
+        REFUSE(g, cmd, OUT_OF_MEMORY, "the image cannot be allocated");
+    } else if (!neptune_paint_blank(fd, &ci.image, &planes)) {
+        close(fd);
+        REFUSE(g, cmd, UNSPEC, "the new image cannot be drawn into");
+    } else if (!adopt_dmabuf(g, ci.resource_id, fd, size)) {
+        REFUSE(g, cmd, OUT_OF_MEMORY, "the renderer has no room");
+    } else {
+        virtio_gpu_ctrl_response_nodata(g, cmd, VIRTIO_GPU_RESP_OK_NODATA);
     }
 }
 
@@ -579,6 +643,9 @@ bool virtio_gpu_neptune_process_cmd(VirtIOGPU *g,
     switch (cmd->cmd_hdr.type) {
     case VIRTIO_NEPTUNE_CMD_GET_LAYOUT:
         cmd_get_layout(g, cmd);
+        return true;
+    case VIRTIO_NEPTUNE_CMD_CREATE_IMAGE:
+        cmd_create_image(g, cmd);
         return true;
     case VIRTIO_NEPTUNE_CMD_SET_SCANOUT:
         cmd_set_scanout(g, cmd);

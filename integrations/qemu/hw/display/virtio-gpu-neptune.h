@@ -9,6 +9,9 @@
 
 #include "hw/virtio/virtio-gpu.h"
 
+/* The extension gets this from the device: a zeroed resource of virgl's kind. */
+struct virtio_gpu_simple_resource *virtio_gpu_virgl_alloc_resource(void);
+
 /* None of these does anything unless the property neptune-scanout is set. */
 
 bool virtio_gpu_neptune_realize(VirtIOGPU *g, Error **errp);
