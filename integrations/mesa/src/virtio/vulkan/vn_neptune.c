@@ -129,6 +129,12 @@ vn_present_submit(struct vn_device *dev,
 
 /* layouts */
 
+bool
+vn_instance_has_layouts(struct vn_instance *instance)
+{
+   return instance->renderer->bo_ops.set_layout;
+}
+
 /* Of the formats that a display may take. KMS lets alpha be dropped. */
 static uint32_t
 vn_format_to_fourcc(VkFormat format)
@@ -191,7 +197,7 @@ vn_device_memory_attach_layout(struct vn_device *dev,
    const VkMemoryDedicatedAllocateInfo *dedicated =
       vk_find_struct_const(info->pNext, MEMORY_DEDICATED_ALLOCATE_INFO);
 
-   if (!dev->renderer->bo_ops.set_layout || !mem->base_bo || !dedicated ||
+   if (!vn_instance_has_layouts(dev->instance) || !mem->base_bo || !dedicated ||
        dedicated->image == VK_NULL_HANDLE)
       return;
 

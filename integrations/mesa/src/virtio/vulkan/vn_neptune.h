@@ -74,6 +74,10 @@ vn_explicit_sync_acquire(struct vn_device *dev,
                          uint32_t index,
                          int *out_sync_file);
 
+/* Whether the kernel carries an image's modifier and all of its planes. */
+bool
+vn_instance_has_layouts(struct vn_instance *instance);
+
 /* Tells the kernel how the image lies in newly allocated memory for export. */
 void
 vn_device_memory_attach_layout(struct vn_device *dev,
