@@ -7,7 +7,7 @@ INCLUDES := -I$(TOP)/tests/clients $(shell pkg-config --cflags gio-unix-2.0)
 include $(TOP)/igt-tests/lib/rules.mk
 
 PROGRAMS := $(addprefix $(O)/,flip listener show-layout wire)
-PRELOADS := $(addprefix $(O)/,pretend-gpu.so strict-gl.so)
+PRELOADS := $(addprefix $(O)/,strict-gl.so)
 
 all: $(PROGRAMS) $(PRELOADS)
 

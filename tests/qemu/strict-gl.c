@@ -17,6 +17,9 @@
 
 static atomic_bool query_pending;
 
+/* Both libraries take this call over, and this one starts last. */
+void tiling_gpu_delete_textures(GLsizei count, const GLuint *names) __attribute__((weak));
+
 static void need_context(const char *call)
 {
 	if (!eglGetCurrentContext()) {
@@ -34,7 +37,7 @@ static void gen_textures(GLsizei count, GLuint *names)
 static void delete_textures(GLsizei count, const GLuint *names)
 {
 	need_context("glDeleteTextures");
-	MESA(glDeleteTextures)(count, names);
+	(tiling_gpu_delete_textures ?: MESA(glDeleteTextures))(count, names);
 }
 
 static void delete_framebuffers(GLsizei count, const GLuint *names)

@@ -34,7 +34,7 @@ run_with_viewer()
 		return
 	fi
 	$TOOLS/listener "${@:2}" >"$1" &
-	NEPTUNE_QEMU_PRELOAD="$PWD/$TOOLS/pretend-gpu.so $STRICT_GL" run_patched \
+	NEPTUNE_QEMU_PRELOAD=$STRICT_GL run_patched --gpu tiling \
 		--device-args "venus=false${2:+,neptune-refresh=$2}" \
 		--qemu-args "-display dbus,gl=on,rendernode=/dev/null"
 }

@@ -18,6 +18,12 @@
 #define HOLD		"hold"
 /* EGL takes a linear dma-buf only as an external texture. */
 #define EXTERNAL	"external"
+/* Vulkan calls itself NVIDIA's, and like that cannot draw into a linear image. */
+#define NVIDIA		"nvidia"
+/* EGL reads a tiled dma-buf as if that part of its layout had not arrived. */
+#define DROP_MODIFIER	"drop-modifier"
+#define DROP_PITCH	"drop-pitch"
+#define DROP_PLANE	"drop-plane"
 
 static inline char *switch_path(char path[PATH_MAX], const char *name)
 {

@@ -4,15 +4,14 @@
 # qemu: 7.3
 #
 # Tiled and compressed layouts reach a viewer on the patched QEMU's D-Bus display.
-# The GPU is tests/qemu/pretend-gpu.c, so nothing decodes their pixels.
+# The GPU is tests/tiling-gpu. This viewer reads no pixels.
 
 # shellcheck source=tests/qemu/suite.sh
 . "$(dirname "$0")/../qemu/suite.sh"
 
 SEEN=$TOOLS/listener.log
 TWO_PLANES=0x100000000000006
-COMPRESSED=0x800000000000041
-TILED=0x100000000000009
+TILED=0x100000000000001
 
 if ! in_guest; then
 	run_with_viewer $SEEN
@@ -47,12 +46,12 @@ hotspot_is_clamped()
 
 PATIENCE=30; open_session || exit
 client_check "dbus: a tiled image arrives" arrives " $TILED [^,]*,[^,]*$" $TILED
-client_check "dbus: a compressed image arrives" arrives " $COMPRESSED [^,]*,[^,]*$" $COMPRESSED
 client_check "dbus: an image of two planes arrives" arrives " $TWO_PLANES .*,.*," $TWO_PLANES
-client_check "dbus: the GPU's ranking decides" arrives " $COMPRESSED " 0 $TILED $COMPRESSED
+client_check "dbus: the GPU's ranking decides" arrives " $TWO_PLANES " 0 $TILED $TWO_PLANES
 take_device || exit
 mapfile -t cases < <($TOOLS/wire --list)
-check_wire dbus "${cases[@]}" held-flush held-flush-rewritten held-present reset-while-held
+check_wire dbus "${cases[@]}" held-flush held-flush-rewritten held-present reset-while-held \
+	create-image
 check "dbus: the viewer gets no picture without its gamma" viewer_gets_no_raw_texture
 check "dbus: a hotspot is kept inside the cursor" hotspot_is_clamped
 touch "$NEPTUNE_SWITCHES.external"

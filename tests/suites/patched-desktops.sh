@@ -19,28 +19,12 @@ if ! in_guest; then
 	exit
 fi
 
-scanouts()
-{
-	grep -cE "neptune_set_scanout.*$format" "$QEMU_LOG"
-}
-
-scanouts_reach()
-{
-	(($(scanouts) >= $1))
-}
-
-# goes_on PROGRAM
-goes_on()
-{
-	await "$1" scanouts_reach $(($(scanouts) + TRACED_FRAMES))
-}
-
 # is_direct PROGRAM ARGUMENT...
 is_direct()
 {
 	start "$1" "$@"
-	trace on '*set_scanout*' && goes_on "$1" && scanned_out_directly "$1" goes_on "$1" &&
-		grep -oE "$format.*" "$QEMU_LOG" | tail -n1
+	trace_frames on && await "$1" grep -Em1 "neptune_set_scanout.*$LAYOUT" "$QEMU_LOG" &&
+		goes_on "$1" && scanned_out_directly "$1" goes_on "$1"
 }
 
 vkcube_is_direct()
@@ -64,7 +48,7 @@ draws_in_10_bits()
 # sway goes on scanning out, but the others wait for a query for ever.
 use_pairs()
 {
-	local format=$DEEP_FORMAT PATTERN=''
+	local LAYOUT=$DEEP_FORMAT PATTERN=''
 
 	if ! "${desktop}_start"; then
 		echo "not ok $title starts"
@@ -76,7 +60,7 @@ use_pairs()
 			vkmark_is_direct A2B10G10R10_UNORM_PACK32
 		client_check "$title scans out vkcube's deep buffers" vkcube_is_direct ;;
 	kwin)
-		format=$XRGB8888
+		LAYOUT=$XRGB8888
 		client_check "$title scans out vkmark's buffers" vkmark_is_direct B8G8R8A8_UNORM ;;
 	mutter)
 		client_check "$title draws in 10 bits" draws_in_10_bits ;;

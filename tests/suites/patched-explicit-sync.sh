@@ -18,7 +18,7 @@ PROTOCOL=$LOGS/protocol
 
 if ! in_guest; then
 	tests/clients/wine prepare &&
-		boot gl --qemu patched --mesa patched --resolution "$SMALL_SCREEN"
+		boot gl --qemu patched --mesa venus --resolution "$SMALL_SCREEN"
 	exit
 fi
 

@@ -4,7 +4,7 @@
 # qemu: 7.3
 #
 # The patched QEMU shows linear blobs on a GPU that imports them only as external
-# textures, as NVIDIA's do. That GPU is tests/qemu/pretend-gpu.c.
+# textures, as NVIDIA's do. That GPU is tests/tiling-gpu.
 
 # shellcheck source=tests/qemu/suite.sh
 . "$(dirname "$0")/../qemu/suite.sh"

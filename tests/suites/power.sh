@@ -6,7 +6,7 @@
 #
 # A guest that shows a picture reboots, shows it again and powers off, and QEMU
 # exits with 0. The slow runs do so on every kind of device and display. Displays
-# that need a render node get tests/qemu/pretend-gpu.c.
+# that need a render node get tests/tiling-gpu.
 
 # shellcheck source=tests/clients/guest/suite.sh
 . "$(dirname "$0")/../clients/guest/suite.sh"
@@ -54,7 +54,7 @@ cycles()
 
 	if [[ $ui == dbus,gl=on || $ui == egl-headless ]]; then
 		ui+=,rendernode=/dev/null
-		export NEPTUNE_QEMU_PRELOAD=$PWD/$TOOLS/pretend-gpu.so
+		export NEPTUNE_GPU=tiling
 		# These displays export dma-bufs, also for a device without 3D.
 		[[ $1 == *gl ]] || NEPTUNE_QEMU_PRELOAD+=" $PWD/build/udmabuf-stand-in/udmabuf-stand-in.so"
 	fi

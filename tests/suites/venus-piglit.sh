@@ -9,4 +9,4 @@
 # shellcheck source=tests/differential/piglit-suite.sh
 . "$(dirname "$0")/../differential/piglit-suite.sh"
 
-compare_piglit zink zink tests/venus/expected.txt --mesa patched
+compare_piglit zink zink tests/venus/expected.txt --mesa venus

@@ -13,7 +13,7 @@ COUNTS=$LOGS/counts
 run_with_venus()
 {
 	tools/vm/build tests/venus &&
-		run_in_guest --mesa patched --device gl --resolution "$SMALL_SCREEN" "$@"
+		run_in_guest --mesa venus --device gl --resolution "$SMALL_SCREEN" "$@"
 }
 
 # used neptune|virtgpu: the program last counted submitted with those ioctls alone.

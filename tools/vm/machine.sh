@@ -34,7 +34,7 @@ kvm_works()
 # choose_qemu PROCESSOR: start $machine with the program and its environment.
 choose_qemu()
 {
-	local root='' program=qemu-system-$1 preload=${NEPTUNE_QEMU_PRELOAD:-} lavapipe
+	local root='' program=qemu-system-$1 preload=${NEPTUNE_QEMU_PRELOAD:-} vulkan
 
 	machine=()
 	case $qemu in
@@ -45,8 +45,13 @@ choose_qemu()
 		program=$("$TOP/integrations/qemu/build" --path) ;;
 	esac
 	[[ $device != ?(vga-)gl ]] || preload+=" $TOP/build/udmabuf-stand-in/udmabuf-stand-in.so"
-	lavapipe=$(echo "$root"/usr/share/vulkan/icd.d/lvp_icd*.json)
-	machine+=(env "LD_PRELOAD=$preload" "VK_DRIVER_FILES=${lavapipe#"$root"}" "$program")
+	vulkan=$(echo "$root"/usr/share/vulkan/icd.d/lvp_icd*.json)
+	vulkan=${vulkan#"$root"}
+	if [ "$host_gpu" = tiling ]; then
+		preload+=" $TOP/build/tiling-gpu/egl.so"
+		vulkan=$TOP/build/tiling-gpu/vulkan.json
+	fi
+	machine+=(env "LD_PRELOAD=$preload" "VK_DRIVER_FILES=$vulkan" "$program")
 }
 
 add_processor()
