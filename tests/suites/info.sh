@@ -168,6 +168,7 @@ on_reference_host()
 	check "ref: Wine needs the primary node too" as_nobody render lacks primary-node
 	check "ref: Neptune is the only route" opens neptune
 	check "ref: tiled scanout leaves nothing to advise" advises true true '^none$'
+	check "ref: the parts that tiling needs are named" text 0 --check 'make virgl' 'No real GPU'
 	check "ref: an empty capset 7 is not Neptune" is_not_neptune empty
 	check "ref: nor is one with other contents" is_not_neptune plain
 

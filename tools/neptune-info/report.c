@@ -31,6 +31,7 @@ static const struct {
 	{ "edid", DRM_NEPTUNE_FEATURE_EDID, 0 },
 	{ "modifiers", DRM_NEPTUNE_FEATURE_MODIFIERS, 0 },
 	{ "crc", DRM_NEPTUNE_FEATURE_CRC, 0 },
+	{ "images", DRM_NEPTUNE_FEATURE_IMAGES, 0 },
 };
 
 static const char * const capset_names[MAX_CAPSET_ID + 1] = {
