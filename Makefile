@@ -9,9 +9,9 @@ SOAK_SECONDS ?= 1800
 MODULE_DIR := drivers/gpu/drm/neptune
 KBUILD = $(MAKE) -C $(KDIR) M=$(CURDIR)/$(MODULE_DIR) CONFIG_DRM_NEPTUNE=m
 
-.PHONY: modules check check-debug check-slow check-desktops check-qemu check-venus lint \
-	soak coverage bench bench-load bench-venus demo qemu venus shell htmldocs \
-	compile_commands.json clean help
+.PHONY: modules check check-debug check-slow check-desktops check-qemu check-venus \
+	check-virgl lint soak coverage bench bench-load bench-venus bench-copies demo qemu venus \
+	virgl shell htmldocs compile_commands.json clean help
 
 modules: ## Build neptune.ko for the running kernel, or for KDIR=...
 	@test -e $(KDIR)/Makefile || { \
@@ -49,6 +49,12 @@ check-venus: ## Run the tests of Venus on the Neptune ioctls; T=name runs fewer
 venus: ## Build Mesa's Venus driver for the Neptune ioctls, and say how to use it
 	@integrations/mesa/build
 
+check-virgl: ## Run the tests of virgl with layouts, on a GPU that tiles; T=name runs fewer
+	@tests/run --virgl $(if $(T),'$(T)')
+
+virgl: ## Build Mesa's virgl driver with tiled layouts, and say how to use it
+	@integrations/mesa/build virgl
+
 lint: ## Run checkpatch, W=1, sparse and shellcheck, and build the manual
 	@tests/run lint
 
@@ -66,6 +72,9 @@ bench-load: ## Measure time with interrupts off, and lock contention
 
 bench-venus: ## Compare that Venus with Debian's on the in-tree driver
 	@tools/bench/venus $(ARGS)
+
+bench-copies: ## Count the copies of each 4K frame in three compositors
+	@tools/bench/copies
 
 htmldocs: ## Build the manual in build/html
 	@tools/vm/in-root env srctree="$$(tools/vm/kernel-source)" \

@@ -19,7 +19,10 @@
 
 static const char usage[] =
 	"usage: picture check WxH SCENE <FILE.ppm\n"
+	"       picture find WxH SCENE <FILE.ppm\n"
 	"       picture draw WxH SCENE >FILE.ppm\n"
+	"\n"
+	"\"find\" looks for a window of that size in a larger picture.\n"
 	"\n"
 	"  triangle:FRAME  that frame of triangle.exe\n"
 	"  card:SHIFT      the test card, moved left by SHIFT pixels\n"
@@ -37,21 +40,21 @@ static struct image new_image(int width, int height)
 	return image;
 }
 
-static void read_ppm(struct image *image)
+static struct image read_ppm(void)
 {
 	int width, height, max;
+	struct image image;
 	uint8_t bytes[3];
 
 	if (scanf("P6 %d %d %d", &width, &height, &max) != 3 || max != 255 || getchar() == EOF)
 		errx(EXIT_TROUBLE, "the input is not an 8-bit PPM");
-	if (width != image->width || height != image->height)
-		errx(EXIT_MISMATCH, "the picture is %dx%d, not %dx%d", width, height,
-		     image->width, image->height);
+	image = new_image(width, height);
 	for (int i = 0; i < width * height; i++) {
 		if (!fread_unlocked(bytes, sizeof(bytes), 1, stdin))
 			errx(EXIT_TROUBLE, "the input ends early");
-		image->pixels[i] = rgb(bytes[0], bytes[1], bytes[2]);
+		image.pixels[i] = rgb(bytes[0], bytes[1], bytes[2]);
 	}
+	return image;
 }
 
 static void write_ppm(const struct image *image)
@@ -139,19 +142,37 @@ static void check_cube(const struct image *image, uint32_t background)
 		errx(EXIT_MISMATCH, "only %d colours", colours);
 }
 
-static int check(struct image *seen, const char *scene)
+static int check(struct image *expected, const char *scene)
 {
-	struct image expected = new_image(seen->width, seen->height);
+	struct image seen = read_ppm();
 	uint32_t background;
-	int tolerance;
 
-	read_ppm(seen);
+	if (seen.width != expected->width || seen.height != expected->height)
+		errx(EXIT_MISMATCH, "the picture is %dx%d, not %dx%d", seen.width, seen.height,
+		     expected->width, expected->height);
 	if (sscanf(scene, "cube:%x", &background) == 1) {
-		check_cube(seen, background);
+		check_cube(&seen, background);
 		return EXIT_SUCCESS;
 	}
-	tolerance = draw(&expected, scene);
-	return image_matches(seen, &expected, tolerance) ? EXIT_SUCCESS : EXIT_MISMATCH;
+	return image_matches(&seen, expected, draw(expected, scene)) ? EXIT_SUCCESS : EXIT_MISMATCH;
+}
+
+/* The window starts at the first pixel that has the colour of its corner. */
+static int find(struct image *expected, const char *scene)
+{
+	struct image screen = read_ppm(), window = new_image(expected->width, expected->height);
+	int tolerance = draw(expected, scene), start = 0, end = screen.width * screen.height;
+
+	while (start < end && !colours_match(screen.pixels[start], expected->pixels[0], tolerance))
+		start++;
+	if (start % screen.width + window.width > screen.width ||
+	    start / screen.width + window.height > screen.height)
+		errx(EXIT_MISMATCH, "there is no such window");
+
+	for (int y = 0; y < window.height; y++)
+		memcpy(window.pixels + y * window.width, screen.pixels + start + y * screen.width,
+		       window.width * sizeof(*window.pixels));
+	return image_matches(&window, expected, tolerance) ? EXIT_SUCCESS : EXIT_MISMATCH;
 }
 
 int main(int argc, char **argv)
@@ -164,6 +185,8 @@ int main(int argc, char **argv)
 		image = new_image(width, height);
 		if (!strcmp(argv[1], "check"))
 			return check(&image, argv[3]);
+		if (!strcmp(argv[1], "find"))
+			return find(&image, argv[3]);
 		if (!strcmp(argv[1], "draw")) {
 			draw(&image, argv[3]);
 			write_ppm(&image);

@@ -29,6 +29,7 @@ static const char usage[] =
 	"  --frames N             stop after N frames; default: never\n"
 	"  --check                read each frame back and compare it with what is expected\n"
 	"  --hold                 go on showing the last frame, and count how often\n"
+	"  --shrink FILE          have half the width and height while FILE exists\n"
 	"  --fps SECONDS          draw for that long, unthrottled, and print the rate; then\n"
 	"                         again with a readback in each frame, and with a query\n";
 
@@ -64,10 +65,12 @@ struct options {
 	int width, height, frames;
 	bool check, hold;
 	double seconds;
+	const char *shrink;
 };
 
 struct renderer {
 	int width, height;
+	HWND window;
 	ID3D11Device *device;
 	ID3D11DeviceContext *context;
 	IDXGISwapChain *swapchain;
@@ -113,16 +116,36 @@ static void create_device(struct renderer *r)
 		.SampleDesc.Count = 1,
 		.BufferUsage = DXGI_USAGE_RENDER_TARGET_OUTPUT,
 		.BufferCount = 1,
-		.OutputWindow = create_window(r->width, r->height),
+		.OutputWindow = r->window,
 		.Windowed = TRUE,
 	};
 
 	MUST(D3D11CreateDeviceAndSwapChain(NULL, D3D_DRIVER_TYPE_HARDWARE, NULL, 0, &level, 1,
 					   D3D11_SDK_VERSION, &swapchain, &r->swapchain,
 					   &r->device, NULL, &r->context));
+}
+
+static void take_back_buffer(struct renderer *r)
+{
+	const D3D11_VIEWPORT viewport = { .Width = r->width, .Height = r->height, .MaxDepth = 1 };
+
 	MUST(IDXGISwapChain_GetBuffer(r->swapchain, 0, &IID_ID3D11Resource,
 				      (void **)&r->back_buffer));
 	MUST(ID3D11Device_CreateRenderTargetView(r->device, r->back_buffer, NULL, &r->target));
+	ID3D11DeviceContext_RSSetViewports(r->context, 1, &viewport);
+}
+
+/* Wine makes a window fullscreen if it covers the screen. */
+static void resize(struct renderer *r, int width, int height)
+{
+	r->width = width;
+	r->height = height;
+	ID3D11DeviceContext_OMSetRenderTargets(r->context, 0, NULL, NULL);
+	ID3D11RenderTargetView_Release(r->target);
+	ID3D11Resource_Release(r->back_buffer);
+	SetWindowPos(r->window, NULL, 0, 0, width, height, SWP_NOZORDER);
+	MUST(IDXGISwapChain_ResizeBuffers(r->swapchain, 0, width, height, PIXEL_FORMAT, 0));
+	take_back_buffer(r);
 }
 
 static void print_adapter(struct renderer *r)
@@ -192,7 +215,6 @@ static ID3D11Buffer *create_buffer(struct renderer *r, UINT bind, const void *da
 static void set_geometry(struct renderer *r)
 {
 	static const float corners[3][3] = { { 1, 0, 0 }, { 0, 1, 0 }, { 0, 0, 1 } };
-	const D3D11_VIEWPORT viewport = { .Width = r->width, .Height = r->height, .MaxDepth = 1 };
 	const UINT stride = sizeof(corners[0]), offset = 0;
 	ID3D11Buffer *vertices;
 
@@ -203,7 +225,6 @@ static void set_geometry(struct renderer *r)
 						   D3D11_PRIMITIVE_TOPOLOGY_TRIANGLELIST);
 	ID3D11DeviceContext_VSSetConstantBuffers(r->context, 0, 1, &r->constants);
 	ID3D11DeviceContext_PSSetConstantBuffers(r->context, 0, 1, &r->constants);
-	ID3D11DeviceContext_RSSetViewports(r->context, 1, &viewport);
 }
 
 static void prepare_waits(struct renderer *r)
@@ -341,6 +362,11 @@ static void measure(struct renderer *r, double seconds, enum wait wait, const ch
 	free(image.pixels);
 }
 
+static int size_divisor(const struct options *options)
+{
+	return options->shrink && !access(options->shrink, F_OK) ? 2 : 1;
+}
+
 static void animate(struct renderer *r, const struct options *options)
 {
 	for (int frame = 0; frame != options->frames; frame++) {
@@ -353,6 +379,10 @@ static void animate(struct renderer *r, const struct options *options)
 	fflush(stdout);
 
 	for (int held = 1; options->hold; held++) {
+		int divisor = size_divisor(options);
+
+		if (r->width != options->width / divisor)
+			resize(r, options->width / divisor, options->height / divisor);
 		draw(r, options->frames - 1);
 		present(r, true);
 		printf("held: %d\n", held);
@@ -376,6 +406,9 @@ static bool parse_option(struct options *o, int option)
 	case 'h':
 		o->hold = true;
 		return true;
+	case 'k':
+		o->shrink = optarg;
+		return true;
 	case 'f':
 		o->seconds = atof(optarg);
 		return o->seconds > 0;
@@ -391,6 +424,7 @@ static bool parse_options(struct options *options, int argc, char **argv)
 		{ "frames", required_argument, NULL, 'n' },
 		{ "check", no_argument, NULL, 'c' },
 		{ "hold", no_argument, NULL, 'h' },
+		{ "shrink", required_argument, NULL, 'k' },
 		{ "fps", required_argument, NULL, 'f' },
 		{}
 	};
@@ -413,9 +447,13 @@ int main(int argc, char **argv)
 	}
 	_setmode(_fileno(stdout), _O_BINARY);
 
-	r.width = options.width ?: GetSystemMetrics(SM_CXSCREEN);
-	r.height = options.height ?: GetSystemMetrics(SM_CYSCREEN);
+	options.width = options.width ?: GetSystemMetrics(SM_CXSCREEN);
+	options.height = options.height ?: GetSystemMetrics(SM_CYSCREEN);
+	r.width = options.width / size_divisor(&options);
+	r.height = options.height / size_divisor(&options);
+	r.window = create_window(r.width, r.height);
 	create_device(&r);
+	take_back_buffer(&r);
 	print_adapter(&r);
 	set_shaders(&r);
 	set_geometry(&r);

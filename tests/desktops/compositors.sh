@@ -4,6 +4,7 @@
 # For each desktop NAME, in a guest:
 #
 #   NAME_start        start it, under that name, and wait until it takes clients
+#   NAME_start_x11    the same with Xwayland, for mutter, KWin and sway
 #   NAME_set_mode WxH have it change the mode
 #   NAME_uses_virgl   whether it draws with the host's GPU
 #
@@ -19,11 +20,32 @@ await_wayland()
 	await "$1" test -S "$XDG_RUNTIME_DIR/$WAYLAND_DISPLAY"
 }
 
+# with_x11 NAME OPTION...: the compositor runs a program, which tells where its clients go.
+with_x11()
+{
+	local found=$LOGS/x11.env
+
+	rm -f "$found"
+	cat >"$LOGS/x11" <<-END
+	#!/bin/sh
+	export -p | grep -E ' (DISPLAY|XAUTHORITY)=' >$found
+	exec tail -f --pid \$PPID /dev/null
+	END
+	chmod +x "$LOGS/x11"
+	# shellcheck disable=SC1090
+	"$1_start" "${@:2}" "$LOGS/x11" && await "$1" test -s "$found" && . "$found"
+}
+
 mutter_start()
 {
 	start mutter "${inside[@]}" env COGL_DEBUG=winsys mutter --wayland \
-		--display-server --no-x11 --wayland-display $WAYLAND_SOCKET_NAME
+		--display-server --wayland-display $WAYLAND_SOCKET_NAME "${@:---no-x11}"
 	await_wayland mutter
+}
+
+mutter_start_x11()
+{
+	with_x11 mutter --
 }
 
 # display_config METHOD ARGUMENT...
@@ -51,8 +73,13 @@ mutter_uses_virgl()
 kwin_start()
 {
 	start kwin "${inside[@]}" env QT_FORCE_STDERR_LOGGING=1 kwin_wayland --drm \
-		--no-lockscreen --no-global-shortcuts --no-kactivities --socket $WAYLAND_SOCKET_NAME
+		--no-lockscreen --no-global-shortcuts --no-kactivities --socket $WAYLAND_SOCKET_NAME "$@"
 	await_wayland kwin && await kwin busctl --user status org.kde.KWin >/dev/null
+}
+
+kwin_start_x11()
+{
+	with_x11 kwin --xwayland
 }
 
 kwin_set_mode()
@@ -94,6 +121,11 @@ xorg_uses_virgl()
 sway_start()
 {
 	start_sway "xwayland disable" "swaybg_command -"
+}
+
+sway_start_x11()
+{
+	start_sway_with_x11
 }
 
 sway_set_mode()

@@ -16,18 +16,26 @@ SECOND_MODE=800x600
 FAST_MODE=720x540
 RELEASES=(stable testing)
 ROOTS=/run/desktops
+WAYLAND_LIBRARY=usr/lib/x86_64-linux-gnu/libwayland-client.so.0
 
-# boot DEVICE [OPTION...]: each of Debian's releases is a disk.
-boot()
+# Print QEMU's options for $RELEASES, each of which is a disk.
+desktop_disks()
 {
-	local release image disks=''
+	local release image
 
-	tools/vm/build tests/desktops || return
 	for release in "${RELEASES[@]}"; do
 		image=$(tools/vm/unpack desktops "$release") || return
-		disks+=" -drive if=none,id=$release,format=raw,readonly=on,file=$image"
-		disks+=" -device virtio-blk-pci,drive=$release,serial=$release"
+		echo "-drive if=none,id=$release,format=raw,readonly=on,file=$image" \
+		     "-device virtio-blk-pci,drive=$release,serial=$release"
 	done
+}
+
+# boot DEVICE [OPTION...]
+boot()
+{
+	local disks
+
+	tools/vm/build tests/desktops && disks=$(desktop_disks) || return
 	run_in_guest --device "$1" --resolution $FIRST_MODE --qemu-args "$disks" --timeout 3000 \
 		--kernel-args video=$OUTPUT:$FAST_MODE@120 "${@:2}"
 }
@@ -45,6 +53,8 @@ mount_root()
 	for shared in dev dev/shm proc run sys tmp; do
 		mount --bind "/$shared" "$dir/root/$shared" || return
 	done
+	# Our Mesa needs the backport, as the manual says.
+	[[ $1 != stable || $NEPTUNE_MESA != patched ]] || cp {,"$dir/root"}/$WAYLAND_LIBRARY
 }
 
 mount_roots()
@@ -199,7 +209,7 @@ check_desktop()
 	wanted "$title" || return 0
 	[ -z "$release" ] || inside=(chroot "$ROOTS/$release/root")
 	rm -f "$XDG_RUNTIME_DIR"/wayland-*
-	unset DISPLAY WAYLAND_DISPLAY
+	unset DISPLAY WAYLAND_DISPLAY XAUTHORITY
 	tidily "${3:-run_desktop}"
 }
 
