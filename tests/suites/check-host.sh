@@ -38,8 +38,8 @@ says()
 
 passes_a_good_host()
 {
-	reports 0 && says 'ok +Vulkan exports' && says 'ok +Vulkan shares' &&
-		says 'ok +EGL imports' && says '(ok|note) +virglrenderer [0-9]+\.[0-9]' &&
+	reports 0 && says 'ok +dma-bufs from Vulkan' && says 'ok +sync files' &&
+		says 'ok +dma-bufs .* in EGL' && says '(ok|note) +virglrenderer [0-9]+\.[0-9]' &&
 		says ' +-device virtio-gpu-gl-pci,.*,blob=true,hostmem=4G,venus=true$' &&
 		grep -q neptune-scanout=true $REPORT
 }
@@ -66,7 +66,7 @@ leaves_out_what_is_missing()
 	rm /dev/udmabuf /dev/kvm /dev/dri/renderD128 && reports 1 &&
 		says 'missing +/dev/udmabuf' 'sudo modprobe udmabuf' &&
 		says 'missing +/dev/dri/renderD' 'install the kernel driver' &&
-		says 'missing +Vulkan exports' . && says ' +qemu-system-x86_64 -accel tcg' &&
+		says 'missing +dma-bufs from Vulkan' . && says ' +qemu-system-x86_64 -accel tcg' &&
 		says ' +-device virtio-gpu-gl-pci' && ! grep -E 'blob=|venus=|neptune-scanout' $REPORT
 }
 

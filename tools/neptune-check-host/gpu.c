@@ -23,7 +23,7 @@ void check_egl(void)
 
 	extensions = eglQueryString(display, EGL_EXTENSIONS);
 	check(strstr(extensions, "EGL_EXT_image_dma_buf_import_modifiers"), NEED_ZERO_COPY,
-	      FIX_SHARING, "EGL imports dma-bufs with modifiers");
+	      FIX_SHARING, "dma-bufs with modifiers in EGL");
 	eglTerminate(display);
 }
 
@@ -84,17 +84,19 @@ static VkPhysicalDevice choose_device(VkInstance instance, VkPhysicalDevicePrope
 
 static void check_vulkan_device(VkPhysicalDevice device, const VkPhysicalDeviceProperties *it)
 {
+	bool software = it->deviceType == VK_PHYSICAL_DEVICE_TYPE_CPU;
+
 	if (!check(it->apiVersion >= VK_API_VERSION_1_3, NEED_VENUS,
 		   "DXVK needs Vulkan 1.3: upgrade the GPU's driver", "Vulkan %u.%u on %s",
 		   VK_API_VERSION_MAJOR(it->apiVersion), VK_API_VERSION_MINOR(it->apiVersion),
 		   it->deviceName))
 		return;
 
-	check(it->deviceType != VK_PHYSICAL_DEVICE_TYPE_CPU, NEED_NOTHING,
+	check(!software, NEED_NOTHING,
 	      "games would be drawn by the CPU; install the Vulkan driver of the host's GPU",
-	      "Vulkan runs on a GPU");
-	check(exports_dma_bufs(device), NEED_ZERO_COPY, FIX_SHARING, "Vulkan exports dma-bufs");
-	check(shares_sync_files(device), NEED_VENUS, FIX_SHARING, "Vulkan shares sync files");
+	      "%s for Vulkan", software ? "no GPU" : "a GPU");
+	check(exports_dma_bufs(device), NEED_ZERO_COPY, FIX_SHARING, "dma-bufs from Vulkan");
+	check(shares_sync_files(device), NEED_VENUS, FIX_SHARING, "sync files in Vulkan");
 }
 
 void check_vulkan(void)
