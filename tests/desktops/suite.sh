@@ -16,7 +16,6 @@ SECOND_MODE=800x600
 FAST_MODE=720x540
 RELEASES=(stable testing)
 ROOTS=/run/desktops
-WAYLAND_LIBRARY=usr/lib/x86_64-linux-gnu/libwayland-client.so.0
 
 # Print QEMU's options for $RELEASES, each of which is a disk.
 desktop_disks()
@@ -53,8 +52,6 @@ mount_root()
 	for shared in dev dev/shm proc run sys tmp; do
 		mount --bind "/$shared" "$dir/root/$shared" || return
 	done
-	# Our Mesa needs the backport, as the manual says.
-	[[ $1 != stable || $NEPTUNE_MESA != patched ]] || cp {,"$dir/root"}/$WAYLAND_LIBRARY
 }
 
 mount_roots()
