@@ -216,13 +216,13 @@ static void draw(NeptuneDisplay *display, uint32_t scanout_id,
                                damage.width, damage.height);
     }
     scanout->changed = false;
-    scanout->paced = display->gpu->parent_obj.renderer_blocked;
+    scanout->paced = qemu_console_is_gl_blocked(console(display, scanout_id));
 }
 
-bool neptune_display_flush(NeptuneDisplay *display, uint32_t resource_id,
-                           const struct virtio_gpu_rect *rect, bool finish)
+uint32_t neptune_display_flush(NeptuneDisplay *display, uint32_t resource_id,
+                               const struct virtio_gpu_rect *rect, bool finish)
 {
-    bool shown = false;
+    uint32_t shown = 0;
 
     for (int i = 0; resource_id && i < ARRAY_SIZE(display->scanouts); i++) {
         if (display->scanouts[i].primary.resource_id != resource_id) {
@@ -233,7 +233,7 @@ bool neptune_display_flush(NeptuneDisplay *display, uint32_t resource_id,
         if (finish) {
             glFinish();
         }
-        shown = true;
+        shown |= BIT(i);
     }
     return shown;
 }

@@ -54,9 +54,9 @@ void neptune_display_set_gamma(NeptuneDisplay *display, uint32_t scanout_id,
 
 void neptune_display_switch_off(NeptuneDisplay *display, uint32_t scanout_id);
 
-/* Returns false if no scanout shows that resource. */
-bool neptune_display_flush(NeptuneDisplay *display, uint32_t resource_id,
-                           const struct virtio_gpu_rect *rect, bool finish);
+/* Returns a bit for each scanout that shows that resource. */
+uint32_t neptune_display_flush(NeptuneDisplay *display, uint32_t resource_id,
+                               const struct virtio_gpu_rect *rect, bool finish);
 
 /* Draws what no flush has. */
 void neptune_display_present(NeptuneDisplay *display, uint32_t scanout_id);

@@ -31,6 +31,10 @@ bool virtio_gpu_neptune_process_cmd(VirtIOGPU *g,
     return false;
 }
 
+void virtio_gpu_neptune_drawn(VirtIOGPU *g)
+{
+}
+
 bool virtio_gpu_neptune_update_cursor(VirtIOGPU *g,
                                       struct virtio_gpu_scanout *s)
 {

@@ -26,6 +26,7 @@
 #include "virtio-gpu-neptune.h"
 #include "virtio-gpu-neptune-display.h"
 #include "virtio-gpu-neptune-formats.h"
+#include "virtio-gpu-neptune-pace.h"
 #include "virtio-gpu-neptune-paint.h"
 
 #include <virglrenderer.h>
@@ -46,10 +47,7 @@ typedef struct VirtIOGPUNeptune {
     NeptuneFormats *formats;
     /* No rate was known when the guest first asked. */
     bool on_demand;
-    /* The flush at the head of the queue has been shown, but not answered. */
-    bool flush_held;
-    /* Its header. The one in guest memory may have changed since. */
-    struct virtio_gpu_ctrl_hdr held_hdr;
+    NeptunePace pace;
 } VirtIOGPUNeptune;
 
 #define REFUSE(g, cmd, type, why) do {                                  \
@@ -424,16 +422,30 @@ static void cmd_set_gamma(VirtIOGPU *g, struct virtio_gpu_ctrl_command *cmd)
 
 /*
  * No display says when its monitor refreshes. One that draws in its own time
- * blocks the renderer until it has, so this command runs just after that.
+ * blocks its console until it has, so this runs just after that.
  */
-static void cmd_present(VirtIOGPU *g, struct virtio_gpu_ctrl_command *cmd)
+static bool answer_present(VirtIOGPU *g, struct virtio_gpu_ctrl_command *cmd,
+                           uint32_t scanouts)
 {
-    NeptuneDisplay *display = &neptune(g)->display;
-    struct virtio_neptune_present p;
     struct virtio_neptune_resp_present resp = {
         .hdr.type = VIRTIO_NEPTUNE_RESP_OK_PRESENT,
     };
-    uint32_t rate;
+    uint32_t scanout_id = ctz32(scanouts);
+    uint32_t rate = refresh_rate(g, scanout_id);
+
+    if (neptune(g)->display.scanouts[scanout_id].paced && rate >= MILLIHERTZ) {
+        resp.period_ns = NANOSECONDS_PER_SECOND * MILLIHERTZ / rate;
+    }
+    resp.shown_ns = resp.now_ns = qemu_clock_get_ns(QEMU_CLOCK_VIRTUAL);
+    trace_virtio_gpu_cmd_neptune_present(scanout_id, resp.period_ns);
+    virtio_gpu_ctrl_response(g, cmd, &resp.hdr, sizeof(resp));
+    return true;
+}
+
+static void cmd_present(VirtIOGPU *g, struct virtio_gpu_ctrl_command *cmd)
+{
+    VirtIOGPUNeptune *n = neptune(g);
+    struct virtio_neptune_present p;
 
     VIRTIO_GPU_FILL_CMD(p);
     if (p.scanout_id >= g->parent_obj.conf.max_outputs) {
@@ -444,20 +456,10 @@ static void cmd_present(VirtIOGPU *g, struct virtio_gpu_ctrl_command *cmd)
         return;
     }
 
-    neptune_display_present(display, p.scanout_id);
-    if (g->parent_obj.renderer_blocked) {
-        /* Only a command without a fence can be suspended. */
-        cmd->cmd_hdr.flags = 0;
-        return;
-    }
-
-    rate = refresh_rate(g, p.scanout_id);
-    if (display->scanouts[p.scanout_id].paced && rate >= MILLIHERTZ) {
-        resp.period_ns = NANOSECONDS_PER_SECOND * MILLIHERTZ / rate;
-    }
-    resp.shown_ns = resp.now_ns = qemu_clock_get_ns(QEMU_CLOCK_VIRTUAL);
-    trace_virtio_gpu_cmd_neptune_present(p.scanout_id, resp.period_ns);
-    virtio_gpu_ctrl_response(g, cmd, &resp.hdr, sizeof(resp));
+    n->pace.guest_waits = true;
+    neptune_display_present(&n->display, p.scanout_id);
+    neptune_pace_answer(&n->pace, &n->display, cmd, BIT(p.scanout_id),
+                        answer_present);
 }
 
 /* The guest's preferred mode then has the rate that it is to follow. */
@@ -568,45 +570,49 @@ static bool ringless_fence_pending(VirtIOGPU *g)
     return false;
 }
 
-/*
- * The answer lets the guest draw into the buffer that was shown before. A
- * display in another process blocks the renderer until it has drawn the new
- * one; the flush then stays at the head of the queue, and is run again.
- */
-static void finish_flush(VirtIOGPU *g, struct virtio_gpu_ctrl_command *cmd)
+/* The answer lets the guest draw into the buffer that was shown before. */
+static bool answer_fenced_flush(VirtIOGPU *g,
+                                struct virtio_gpu_ctrl_command *cmd,
+                                uint32_t scanouts)
 {
-    VirtIOGPUNeptune *n = neptune(g);
-    bool fenced = cmd->cmd_hdr.flags & VIRTIO_GPU_FLAG_FENCE;
-
-    n->flush_held = fenced && g->parent_obj.renderer_blocked;
-    if (n->flush_held) {
-        n->held_hdr = cmd->cmd_hdr;
-        /* Only a command without a fence can be suspended. */
-        cmd->cmd_hdr.flags = 0;
-    } else if (fenced && ringless_fence_pending(g)) {
-        /* Guests take an answer to mean that earlier fences are done too. */
+    /* Other guests take it to mean that earlier fences are done too. */
+    if (!neptune(g)->pace.guest_waits && ringless_fence_pending(g)) {
         virgl_renderer_force_ctx_0();
-        virgl_renderer_create_fence(cmd->cmd_hdr.fence_id, 0);
-    } else {
-        virtio_gpu_ctrl_response_nodata(g, cmd, VIRTIO_GPU_RESP_OK_NODATA);
+        if (!virgl_renderer_create_fence(cmd->cmd_hdr.fence_id, 0)) {
+            return false;
+        }
     }
+    virtio_gpu_ctrl_response_nodata(g, cmd, VIRTIO_GPU_RESP_OK_NODATA);
+    return true;
 }
 
 static bool cmd_resource_flush(VirtIOGPU *g,
                                struct virtio_gpu_ctrl_command *cmd)
 {
+    bool fenced = cmd->cmd_hdr.flags & VIRTIO_GPU_FLAG_FENCE;
+    VirtIOGPUNeptune *n = neptune(g);
     struct virtio_gpu_resource_flush rf;
+    uint32_t scanouts;
 
     if ((cmd->cmd_hdr.flags & ~VIRTIO_GPU_FLAG_FENCE) ||
-        !peek(cmd, &rf, sizeof(rf)) ||
-        !neptune_display_flush(&neptune(g)->display, rf.resource_id, &rf.r,
-                               cmd->cmd_hdr.flags & VIRTIO_GPU_FLAG_FENCE)) {
+        !peek(cmd, &rf, sizeof(rf))) {
+        return false;
+    }
+
+    scanouts = neptune_display_flush(&n->display, rf.resource_id, &rf.r,
+                                     fenced);
+    if (!scanouts) {
         return false;
     }
 
     trace_virtio_gpu_cmd_res_flush(rf.resource_id, rf.r.width, rf.r.height,
                                    rf.r.x, rf.r.y);
-    finish_flush(g, cmd);
+    if (fenced) {
+        neptune_pace_answer(&n->pace, &n->display, cmd, scanouts,
+                            answer_fenced_flush);
+    } else {
+        virtio_gpu_ctrl_response_nodata(g, cmd, VIRTIO_GPU_RESP_OK_NODATA);
+    }
     return true;
 }
 
@@ -634,9 +640,9 @@ bool virtio_gpu_neptune_process_cmd(VirtIOGPU *g,
         return false;
     }
 
-    if (neptune(g)->flush_held) {
-        cmd->cmd_hdr = neptune(g)->held_hdr;
-        finish_flush(g, cmd);
+    if (neptune_pace_stalls(&neptune(g)->pace, &neptune(g)->display, cmd)) {
+        /* Only a command without a fence can be suspended. */
+        cmd->cmd_hdr.flags = 0;
         return true;
     }
 
@@ -770,10 +776,17 @@ void virtio_gpu_neptune_detach(VirtIOGPU *g, uint32_t resource_id)
     }
 }
 
+void virtio_gpu_neptune_drawn(VirtIOGPU *g)
+{
+    if (neptune(g)) {
+        neptune_pace_drawn(&neptune(g)->pace, &neptune(g)->display);
+    }
+}
+
 void virtio_gpu_neptune_reset(VirtIOGPU *g)
 {
     if (neptune(g)) {
-        neptune(g)->flush_held = false;
+        neptune_pace_reset(&neptune(g)->pace);
         neptune_display_reset(&neptune(g)->display);
     }
 }
@@ -798,6 +811,7 @@ bool virtio_gpu_neptune_realize(VirtIOGPU *g, Error **errp)
 
     gl->neptune = g_new0(VirtIOGPUNeptune, 1);
     neptune_display_init(&gl->neptune->display, g);
+    b->watches_consoles = true;
     /* The capset comes after the renderer's. */
     b->virtio_config.num_capsets++;
     return true;
@@ -808,6 +822,7 @@ void virtio_gpu_neptune_unrealize(VirtIOGPU *g)
     VirtIOGPUGL *gl = VIRTIO_GPU_GL(g);
 
     if (gl->neptune) {
+        neptune_pace_reset(&gl->neptune->pace);
         neptune_display_destroy(&gl->neptune->display);
         g_clear_pointer(&gl->neptune->formats, neptune_formats_free);
         g_clear_pointer(&gl->neptune, g_free);

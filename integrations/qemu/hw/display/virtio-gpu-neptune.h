@@ -22,6 +22,9 @@ void virtio_gpu_neptune_reset(VirtIOGPU *g);
 bool virtio_gpu_neptune_process_cmd(VirtIOGPU *g,
                                     struct virtio_gpu_ctrl_command *cmd);
 
+/* A console has finished drawing. */
+void virtio_gpu_neptune_drawn(VirtIOGPU *g);
+
 /* Reads the image that @s->cursor names. Returns false to leave that undone. */
 bool virtio_gpu_neptune_update_cursor(VirtIOGPU *g,
                                       struct virtio_gpu_scanout *s);
