@@ -10,8 +10,8 @@ MODULE_DIR := drivers/gpu/drm/neptune
 KBUILD = $(MAKE) -C $(KDIR) M=$(CURDIR)/$(MODULE_DIR) CONFIG_DRM_NEPTUNE=m
 
 .PHONY: modules check check-debug check-slow check-desktops check-qemu check-venus \
-	check-virgl lint soak coverage bench bench-load bench-venus bench-copies demo qemu venus \
-	virgl shell htmldocs compile_commands.json clean help
+	check-virgl lint soak coverage bench bench-load bench-venus bench-copies bench-viewer demo \
+	host-info qemu venus virgl shell htmldocs compile_commands.json clean help
 
 modules: ## Build neptune.ko for the running kernel, or for KDIR=...
 	@test -e $(KDIR)/Makefile || { \
@@ -39,6 +39,10 @@ check-desktops: ## Run mutter, KWin, Xorg, sway and weston; T=name runs fewer
 
 check-qemu: ## Run the tests of the patched QEMU; T=name runs fewer
 	@tests/run --qemu $(if $(T),'$(T)')
+
+host-info: ## Say what this machine can offer a guest, and how to start one
+	@$(MAKE) -s -C tools/neptune-check-host
+	@build/neptune-check-host/neptune-check-host
 
 qemu: ## Build QEMU with the scanout extension, and say how to use it
 	@integrations/qemu/build
@@ -75,6 +79,9 @@ bench-venus: ## Compare that Venus with Debian's on the in-tree driver
 
 bench-copies: ## Count the copies of each 4K frame in three compositors
 	@tools/bench/copies
+
+bench-viewer: ## Measure what a D-Bus viewer costs an offscreen client
+	@tools/bench/viewer plain && tools/bench/viewer
 
 htmldocs: ## Build the manual in build/html
 	@tools/vm/in-root env srctree="$$(tools/vm/kernel-source)" \

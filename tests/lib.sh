@@ -4,6 +4,8 @@
 # What suites share, on the machine and in a guest. Sourcing this moves to the
 # top of the checkout and takes the suite's argument as $PATTERN.
 
+# shellcheck disable=SC2034
+SCRIPT=$(realpath "$0")
 cd "$(dirname "${BASH_SOURCE[0]}")/.." || exit
 PATTERN=${1:-}
 

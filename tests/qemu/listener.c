@@ -77,6 +77,18 @@ static void await_refresh(void)
 			&(struct timespec){ due / NS_PER_S, due % NS_PER_S }, NULL);
 }
 
+static void draw(void)
+{
+	if (period_ns) {
+		await_refresh();
+	} else {
+		puts(scanout->str);
+		fflush(stdout);
+	}
+	while (switch_is_on(HOLD))
+		usleep(POLL_US);
+}
+
 static void call(GDBusConnection *connection, const char *sender, const char *path,
 		 const char *interface, const char *method, GVariant *arguments,
 		 GDBusMethodInvocation *invocation, void *data)
@@ -90,13 +102,8 @@ static void call(GDBusConnection *connection, const char *sender, const char *pa
 	} else if (g_str_equal(method, "CursorDefine")) {
 		if (!period_ns)
 			describe_cursor(arguments);
-	} else if (period_ns) {
-		await_refresh();
 	} else {
-		puts(scanout->str);
-		fflush(stdout);
-		while (switch_is_on(HOLD))
-			usleep(POLL_US);
+		draw();
 	}
 	g_dbus_method_invocation_return_value(invocation, NULL);
 }

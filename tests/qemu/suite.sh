@@ -25,17 +25,17 @@ run_patched()
 	run_in_guest --qemu patched --device gl --resolution "$SMALL_SCREEN" "$@"
 }
 
-# run_with_viewer LOG [MILLIHERTZ]: on the D-Bus display, with a stand-in for its GPU.
+# run_with_viewer LOG [MILLIHERTZ [PROPERTY]]: on the D-Bus display, with a stand-in GPU.
 run_with_viewer()
 {
 	if [ -z "${NEPTUNE_IN_ROOT:-}" ]; then
 		build_tools && exec tools/vm/in-root env KERNEL="${KERNEL:-}" dbus-run-session \
-			"tests/suites/${0##*/}" "$PATTERN"
+			"$SCRIPT" "$PATTERN"
 		return
 	fi
-	$TOOLS/listener "${@:2}" >"$1" &
+	$TOOLS/listener "${@:2:1}" >"$1" &
 	NEPTUNE_QEMU_PRELOAD=$STRICT_GL run_patched --gpu tiling \
-		--device-args "venus=false${2:+,neptune-refresh=$2}" \
+		--device-args "venus=false${2:+,neptune-refresh=$2}${3:+,$3}" \
 		--qemu-args "-display dbus,gl=on,rendernode=/dev/null"
 }
 

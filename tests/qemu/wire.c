@@ -10,40 +10,9 @@
 #include <stdio.h>
 #include <string.h>
 #include <unistd.h>
-#include <linux/virtio_neptune.h>
 
-#include "must.h"
-#include "raw-device.h"
 #include "switches.h"
-
-#define SIDE		64
-#define PITCH		(SIDE * 4)
-#define BLOB_SIZE	(PITCH * SIDE)
-#define BLOB_PAGES	(BLOB_SIZE / RAW_PAGE)
-#define NO_SCANOUT	1
-#define PATIENCE_MS	30000
-#define HELD_MS		300
-
-#define OK		VIRTIO_GPU_RESP_OK_NODATA
-#define BAD_PARAMETER	VIRTIO_GPU_RESP_ERR_INVALID_PARAMETER
-#define BAD_RESOURCE	VIRTIO_GPU_RESP_ERR_INVALID_RESOURCE_ID
-#define BAD_SCANOUT	VIRTIO_GPU_RESP_ERR_INVALID_SCANOUT_ID
-
-/* Of virgl's protocol. */
-#define VIRGL_BUFFER		0
-#define VIRGL_TEXTURE_2D	2
-#define VIRGL_TEXTURE_2D_ARRAY	7
-#define VIRGL_FORMAT_R8		64
-#define VIRGL_BIND_SAMPLER	(1 << 3)
-#define VIRGL_BIND_VERTICES	(1 << 4)
-#define VIRGL_BIND_CUSTOM	(1 << 17)
-#define VIRGL_CREATE_QUERY	(1 | 9 << 8 | 4 << 16)
-#define VIRGL_BEGIN_QUERY	(19 | 1 << 16)
-#define VIRGL_END_QUERY		(20 | 1 << 16)
-#define VIRGL_GET_QUERY_RESULT	(21 | 2 << 16)
-#define VIRGL_QUERY_DONE	1
-
-enum resource { FIRST = 1, SECOND, THIRD, NO_RESOURCE };
+#include "wire.h"
 
 static const struct virtio_neptune_image linear = {
 	.modifier = DRM_FORMAT_MOD_LINEAR,
@@ -52,7 +21,7 @@ static const struct virtio_neptune_image linear = {
 	.height = SIDE,
 };
 
-static const void *receive(uint32_t type, int line)
+const void *receive(uint32_t type, int line)
 {
 	const struct virtio_gpu_ctrl_hdr *response = raw_receive(PATIENCE_MS);
 
@@ -63,15 +32,11 @@ static const void *receive(uint32_t type, int line)
 	return response;
 }
 
-static const void *answer(const void *command, size_t size, uint32_t type, int line)
+const void *answer(const void *command, size_t size, uint32_t type, int line)
 {
 	raw_send(command, size);
 	return receive(type, line);
 }
-
-/* Sends a command, and returns the response, which must be of that type. */
-#define ANSWER(command, type)	({ typeof(command) sent = command; \
-				   answer(&sent, sizeof(sent), type, __LINE__); })
 
 /* Only @pages of it are backed. Every pixel is @colour. */
 static void create_blob_of(uint32_t id, uint32_t colour, int pages)
@@ -101,12 +66,12 @@ static void create_blob_of(uint32_t id, uint32_t colour, int pages)
 	EXPECT(raw_receive(PATIENCE_MS));
 }
 
-static void create_blob(uint32_t id, uint32_t colour)
+void create_blob(uint32_t id, uint32_t colour)
 {
 	create_blob_of(id, colour, BLOB_PAGES);
 }
 
-static struct virtio_neptune_set_scanout set_scanout(uint32_t id)
+struct virtio_neptune_set_scanout set_scanout(uint32_t id)
 {
 	return (struct virtio_neptune_set_scanout){
 		.hdr.type = VIRTIO_NEPTUNE_CMD_SET_SCANOUT,
@@ -117,7 +82,7 @@ static struct virtio_neptune_set_scanout set_scanout(uint32_t id)
 	};
 }
 
-static struct virtio_gpu_resource_flush fenced_flush(uint32_t id)
+struct virtio_gpu_resource_flush fenced_flush(uint32_t id)
 {
 	static uint64_t fence_id;
 
@@ -130,7 +95,7 @@ static struct virtio_gpu_resource_flush fenced_flush(uint32_t id)
 	};
 }
 
-static uint32_t crc(void)
+uint32_t crc(void)
 {
 	struct virtio_neptune_get_crc get = { .hdr.type = VIRTIO_NEPTUNE_CMD_GET_CRC };
 	const struct virtio_neptune_resp_crc *response = ANSWER(get, VIRTIO_NEPTUNE_RESP_OK_CRC);
@@ -139,7 +104,7 @@ static uint32_t crc(void)
 }
 
 /* Returns the picture's CRC. */
-static uint32_t show(struct virtio_neptune_set_scanout set)
+uint32_t show(struct virtio_neptune_set_scanout set)
 {
 	ANSWER(set, OK);
 	ANSWER(fenced_flush(set.resource_id), OK);
@@ -207,7 +172,7 @@ static void test_capset(void)
 	}
 }
 
-static uint32_t capset_flags(void)
+uint32_t capset_flags(void)
 {
 	struct virtio_gpu_get_capset get = {
 		.hdr.type = VIRTIO_GPU_CMD_GET_CAPSET,
@@ -328,7 +293,7 @@ static void test_short_commands(void)
 	show(set);
 }
 
-static void test_crc(void)
+void test_crc(void)
 {
 	struct virtio_neptune_get_crc get = {
 		.hdr.type = VIRTIO_NEPTUNE_CMD_GET_CRC,
@@ -409,7 +374,7 @@ static void create_blob_in_pieces(uint32_t id, const uint32_t *pixels, uint32_t 
 	send_with_entries(&create, sizeof(create), pixels, create.nr_entries, piece);
 }
 
-static void attach_backing(uint32_t id, const void *pixels, uint32_t pages)
+void attach_backing(uint32_t id, const void *pixels, uint32_t pages)
 {
 	struct virtio_gpu_resource_attach_backing attach = {
 		.hdr.type = VIRTIO_GPU_CMD_RESOURCE_ATTACH_BACKING,
@@ -421,7 +386,7 @@ static void attach_backing(uint32_t id, const void *pixels, uint32_t pages)
 }
 
 /* @pixels fill the last of its @pages, over and over. */
-static void create_texture(uint32_t id, uint32_t format, const uint32_t *pixels, uint32_t pages)
+void create_texture(uint32_t id, uint32_t format, const uint32_t *pixels, uint32_t pages)
 {
 	struct virtio_gpu_resource_create_2d create = {
 		.hdr.type = VIRTIO_GPU_CMD_RESOURCE_CREATE_2D,
@@ -560,7 +525,7 @@ static void test_reset_while_shown(void)
 	EXPECT(show(set_scanout(FIRST)) != shown);
 }
 
-static struct virtio_neptune_set_overlay set_overlay(uint32_t id)
+struct virtio_neptune_set_overlay set_overlay(uint32_t id)
 {
 	struct virtio_neptune_set_overlay set = {
 		.source = set_scanout(id),
@@ -574,7 +539,7 @@ static struct virtio_neptune_set_overlay set_overlay(uint32_t id)
 }
 
 /* Returns the picture's CRC. */
-static uint32_t present(void)
+uint32_t present(void)
 {
 	struct virtio_neptune_present command = { .hdr.type = VIRTIO_NEPTUNE_CMD_PRESENT };
 
@@ -646,8 +611,8 @@ static void test_detach_texture_overlay(void)
 	EXPECT(shown != off && present() == shown);
 }
 
-static void create_3d(uint32_t id, uint32_t target, uint32_t format, uint32_t bind, uint32_t height,
-		      uint32_t layers)
+void create_3d(uint32_t id, uint32_t target, uint32_t format, uint32_t bind, uint32_t height,
+	       uint32_t layers)
 {
 	struct virtio_gpu_resource_create_3d create = {
 		.hdr.type = VIRTIO_GPU_CMD_RESOURCE_CREATE_3D,
@@ -844,142 +809,6 @@ static void test_cursor_sizes(void)
 	EXPECT(show_cursor(0, 0, 0) == bare);
 }
 
-static void create_context(uint32_t capset)
-{
-	struct virtio_gpu_ctx_create create = {
-		.hdr = { .type = VIRTIO_GPU_CMD_CTX_CREATE, .ctx_id = capset },
-		.context_init = capset,
-	};
-
-	ANSWER(create, OK);
-}
-
-/* In the context that was made for that capset. */
-static struct virtio_gpu_cmd_submit fenced_submit(uint32_t capset, uint64_t fence_id)
-{
-	return (struct virtio_gpu_cmd_submit){
-		.hdr = { VIRTIO_GPU_CMD_SUBMIT_3D, VIRTIO_GPU_FLAG_FENCE, fence_id, capset },
-	};
-}
-
-static void test_timed_fences(void)
-{
-	EXPECT(!(capset_flags() & VIRTIO_NEPTUNE_F_PROMPT_FENCES));
-}
-
-static void test_ring_fence(void)
-{
-	struct virtio_gpu_cmd_submit gl = fenced_submit(VIRTIO_GPU_CAPSET_VIRGL, 1);
-	struct virtio_gpu_cmd_submit vulkan = fenced_submit(VIRTIO_GPU_CAPSET_VENUS, 2);
-	const struct virtio_gpu_ctrl_hdr *response;
-
-	create_context(VIRTIO_GPU_CAPSET_VIRGL);
-	create_context(VIRTIO_GPU_CAPSET_VENUS);
-	switch_on(HOLD);
-	raw_send(&gl, sizeof(gl));
-	vulkan.hdr.flags |= VIRTIO_GPU_FLAG_INFO_RING_IDX;
-	response = ANSWER(vulkan, OK);
-	EXPECT(response->fence_id == 2 && !raw_receive(HELD_MS));
-	switch_off(HOLD);
-	response = receive(OK, __LINE__);
-	EXPECT(response->fence_id == 1);
-}
-
-/* The suite sees from QEMU's trace that it did not leave these to its timer. */
-static void test_queries(void)
-{
-	struct virtio_gpu_ctx_resource attach = {
-		.hdr = { VIRTIO_GPU_CMD_CTX_ATTACH_RESOURCE, .ctx_id = VIRTIO_GPU_CAPSET_VIRGL },
-		.resource_id = FIRST,
-	};
-	volatile uint32_t *state = raw_alloc(RAW_PAGE);
-
-	EXPECT(capset_flags() & VIRTIO_NEPTUNE_F_PROMPT_FENCES);
-	create_context(VIRTIO_GPU_CAPSET_VIRGL);
-	create_3d(FIRST, VIRGL_BUFFER, VIRGL_FORMAT_R8, VIRGL_BIND_CUSTOM, 1, 1);
-	attach_backing(FIRST, (void *)state, 1);
-	ANSWER(attach, OK);
-
-	for (uint32_t id = 1; id <= 20; id++) {
-		struct {
-			struct virtio_gpu_cmd_submit submit;
-			uint32_t words[12];
-		} command = {
-			fenced_submit(VIRTIO_GPU_CAPSET_VIRGL, id),
-			{ VIRGL_CREATE_QUERY, id, 0, 0, FIRST, VIRGL_BEGIN_QUERY, id,
-			  VIRGL_END_QUERY, id, VIRGL_GET_QUERY_RESULT, id, 0 },
-		};
-
-		*state = 0;
-		command.submit.size = sizeof(command.words);
-		ANSWER(command, OK);
-		EXPECT(*state == VIRGL_QUERY_DONE);
-	}
-}
-
-/* Returns the command, as the device sees it. */
-static struct virtio_gpu_ctrl_hdr *hold_flush(void)
-{
-	struct virtio_gpu_resource_flush flush;
-	struct virtio_gpu_ctrl_hdr *sent;
-
-	create_blob(FIRST, 0x102030);
-	create_blob(SECOND, 0x405060);
-	show(set_scanout(FIRST));
-	ANSWER(set_scanout(SECOND), OK);
-	switch_on(HOLD);
-	flush = fenced_flush(SECOND);
-	sent = raw_send(&flush, sizeof(flush));
-	EXPECT(!raw_receive(HELD_MS));
-	return sent;
-}
-
-static void test_held_flush(void)
-{
-	const struct virtio_gpu_ctrl_hdr *response;
-
-	hold_flush();
-	switch_off(HOLD);
-	response = receive(OK, __LINE__);
-	EXPECT(response->flags == VIRTIO_GPU_FLAG_FENCE && response->fence_id);
-}
-
-/* It is still the flush that is answered, and the next one is not skipped. */
-static void test_held_flush_rewritten(void)
-{
-	struct virtio_neptune_set_overlay overlay = set_overlay(FIRST);
-	uint32_t before;
-
-	hold_flush()->type = VIRTIO_GPU_CMD_GET_DISPLAY_INFO;
-	switch_off(HOLD);
-	receive(OK, __LINE__);
-	before = crc();
-	ANSWER(overlay, OK);
-	ANSWER(fenced_flush(SECOND), OK);
-	EXPECT(crc() != before);
-}
-
-static void test_held_present(void)
-{
-	struct virtio_neptune_present command = { .hdr.type = VIRTIO_NEPTUNE_CMD_PRESENT };
-
-	create_blob(FIRST, 0x102030);
-	ANSWER(set_scanout(FIRST), OK);
-	switch_on(HOLD);
-	raw_send(&command, sizeof(command));
-	EXPECT(!raw_receive(HELD_MS));
-	switch_off(HOLD);
-	receive(VIRTIO_NEPTUNE_RESP_OK_PRESENT, __LINE__);
-}
-
-static void test_reset_while_held(void)
-{
-	hold_flush();
-	raw_reset();
-	switch_off(HOLD);
-	test_crc();
-}
-
 /* A new image is black, in the layout that GET_LAYOUT gives. */
 static void test_create_image(void)
 {
@@ -1017,12 +846,7 @@ static void test_create_image(void)
 	EXPECT(show(set) == black);
 }
 
-static const struct {
-	const char *name;
-	void (*run)(void);
-	/* It needs a host that is set up for it, and is not listed. */
-	bool special;
-} cases[] = {
+static const struct wire_case scanout_cases[] = {
 	{ "capset", test_capset, false },
 	{ "no-context", test_no_context, false },
 	{ "bad-images", test_bad_images, false },
@@ -1049,13 +873,7 @@ static const struct {
 	{ "gamma-on-textures", test_gamma_on_textures, true },
 	{ "create-image", test_create_image, true },
 	{ "hotspot", test_hotspot, true },
-	{ "timed-fences", test_timed_fences, true },
-	{ "ring-fence", test_ring_fence, true },
-	{ "queries", test_queries, true },
-	{ "held-flush-rewritten", test_held_flush_rewritten, true },
-	{ "held-flush", test_held_flush, true },
-	{ "held-present", test_held_present, true },
-	{ "reset-while-held", test_reset_while_held, true },
+	{},
 };
 
 /* Otherwise the host would keep pages that this process frees, or wait for ever. */
@@ -1067,16 +885,19 @@ static void clean_up(void)
 
 int main(int argc, char **argv)
 {
+	const struct wire_case *tables[] = { scanout_cases, fence_cases };
 	bool list = argc == 2 && !strcmp(argv[1], "--list");
 
-	for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
-		if (list && !cases[i].special)
-			puts(cases[i].name);
-		if (argc == 3 && !strcmp(argv[2], cases[i].name)) {
-			raw_open(argv[1]);
-			atexit(clean_up);
-			cases[i].run();
-			return EXIT_SUCCESS;
+	for (size_t i = 0; i < ARRAY_SIZE(tables); i++) {
+		for (const struct wire_case *test = tables[i]; test->name; test++) {
+			if (list && !test->special)
+				puts(test->name);
+			if (argc == 3 && !strcmp(argv[2], test->name)) {
+				raw_open(argv[1]);
+				atexit(clean_up);
+				test->run();
+				return EXIT_SUCCESS;
+			}
 		}
 	}
 	if (!list)

@@ -51,7 +51,7 @@ client_check "dbus: the GPU's ranking decides" arrives " $TWO_PLANES " 0 $TILED 
 take_device || exit
 mapfile -t cases < <($TOOLS/wire --list)
 check_wire dbus "${cases[@]}" held-flush held-flush-rewritten held-present reset-while-held \
-	create-image
+	served-while-held stalled-while-held create-image
 check "dbus: the viewer gets no picture without its gamma" viewer_gets_no_raw_texture
 check "dbus: a hotspot is kept inside the cursor" hotspot_is_clamped
 touch "$NEPTUNE_SWITCHES.external"

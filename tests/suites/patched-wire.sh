@@ -31,7 +31,8 @@ take_device || exit
 if grep -qw noextension /proc/cmdline; then
 	check_wire "switched off" absent
 elif grep -qw fencethread /proc/cmdline; then
-	check_wire "new virglrenderer" picture ring-fence
+	check_wire "new virglrenderer" picture ring-fence refusals impossible-fence \
+		refusal-in-turn fence-of-ended-context
 	check "new virglrenderer: queries" traced virtio_gpu_renderer_calls '' queries
 else
 	mapfile -t cases < <($TOOLS/wire --list)

@@ -22,7 +22,7 @@ run_in_guest()
 {
 	tools/vm/build tests/clients &&
 		tools/vm/run --kernel "${KERNEL:-7.3}" --driver "${NEPTUNE_DRIVER:-neptune}" \
-			--timeout 1800 "$@" -- "tests/suites/${0##*/}" "$PATTERN"
+			--timeout 1800 "$@" -- "$SCRIPT" "$PATTERN"
 }
 
 # Run CMD, and stop what it has started.
