@@ -33,7 +33,7 @@ struct neptune_context_params {
 /**
  * struct neptune_context - An open file, and its context on the host if it has one
  * @entity: Its jobs. The file holds a reference, and the last one sends the destroy:
- *	QEMU never answers the fences of a destroyed context, nor frees their slots.
+ *	a stock QEMU never answers the fences of a destroyed context, nor frees their slots.
  * @attachments: The buffers that the file has handles to.
  * @quota: Counts the buffers that the file has created.
  * @killed: The last descriptor of the file was closed by a fatal signal.
