@@ -138,6 +138,13 @@ static void open_with_buffers(void)
 	scene.timeline = syncobj_create(scene.fd, 0);
 }
 
+/* A smaller one would be mapped along with its create. */
+static void open_with_large_blob(void)
+{
+	open_context();
+	scene.host = bo_create(scene.fd, DRM_NEPTUNE_BO_HOST, neptune_window(scene.fd).size / 2);
+}
+
 static void open_primary(void)
 {
 	scene.fd = neptune_open_primary();
@@ -311,7 +318,7 @@ static const struct call {
 	{ "create-image", open_context, call_create_image },
 	{ "create-blob", open_context, call_create_blob },
 	{ "create-texture", open_bare, call_create_texture },
-	{ "map", open_with_buffers, call_map },
+	{ "map", open_with_large_blob, call_map },
 	{ "share", open_with_buffers, call_share },
 	{ "submit", open_with_buffers, call_submit },
 	{ "execbuffer", open_with_buffers, call_execbuffer },
