@@ -18,7 +18,7 @@
 static atomic_bool query_pending;
 
 /* Both libraries take this call over, and this one starts last. */
-void tiling_gpu_delete_textures(GLsizei count, const GLuint *names) __attribute__((weak));
+__attribute__((weak)) void tiling_gpu_delete_textures(int count, const unsigned int *names);
 
 static void need_context(const char *call)
 {

@@ -37,17 +37,17 @@ draws_into_tiles()
 		last_scanout_has "$LAYOUT"
 }
 
-# start_vkmark [FORMAT]
+# start_vkmark FORMAT
 start_vkmark()
 {
-	start vkmark "${VKMARK[@]}" --pixel-format "${1:-B8G8R8A8_UNORM}"
+	start vkmark "${VKMARK[@]}" --pixel-format "$1"
 	await vkmark shows cube:$VKCUBE_BACKGROUND
 }
 
 # A compositor may take some frames to make up its mind.
 vkmark_is_direct()
 {
-	start_vkmark "$@" && trace_frames on && goes_on vkmark &&
+	start_vkmark B8G8R8A8_UNORM && trace_frames on && goes_on vkmark &&
 		scanned_out_directly vkmark goes_on vkmark && shows cube:$VKCUBE_BACKGROUND
 }
 

@@ -115,8 +115,8 @@ static EGLImageKHR import_shadow(EGLDisplay display, uint32_t fourcc, struct sha
 
 	EXPECT(import);
 	import->shadow = shadow;
-	import->image = MESA(eglCreateImageKHR)(display, EGL_NO_CONTEXT, EGL_LINUX_DMA_BUF_EXT, NULL,
-						attributes);
+	import->image = MESA(eglCreateImageKHR)(display, EGL_NO_CONTEXT, EGL_LINUX_DMA_BUF_EXT,
+						NULL, attributes);
 	EXPECT(import->image);
 	LIST_INSERT_HEAD(&imports, import, link);
 	return import->image;

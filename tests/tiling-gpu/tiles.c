@@ -68,7 +68,8 @@ struct layout lay_out(uint64_t modifier, uint32_t width, uint32_t height)
 uint64_t layout_size(const struct layout *layout)
 {
 	uint64_t bands = howmany(layout->height, tile_rows(layout->modifier));
-	uint64_t end = layout->offsets[0] + bands * tile_rows(layout->modifier) * layout->pitches[0];
+	uint64_t end = layout->offsets[0] +
+		       bands * tile_rows(layout->modifier) * layout->pitches[0];
 
 	if (layout->pitches[0] < least_pitch(layout) || layout->pitches[0] % PITCH_ALIGNMENT ||
 	    layout->planes > count_planes(layout->modifier))
@@ -92,8 +93,10 @@ struct piece *list_pieces(const struct layout *layout, size_t *count)
 	for (uint32_t y = 0; y < layout->height; y += rows) {
 		for (uint32_t x = 0; x < layout->width; x += columns) {
 			struct piece strip = {
-				x, y, MIN(columns, layout->width - x), MIN(rows, layout->height - y),
-				layout->offsets[0] + y * layout->pitches[0] + x * PIXEL_BYTES * rows,
+				x, y,
+				MIN(columns, layout->width - x), MIN(rows, layout->height - y),
+				layout->offsets[0] + y * layout->pitches[0] +
+					x * PIXEL_BYTES * rows,
 				pitch,
 			};
 

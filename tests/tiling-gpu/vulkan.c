@@ -159,7 +159,8 @@ static struct layout choose_layout(const VkImageCreateInfo *info)
 	struct layout layout;
 
 	if (list)
-		return lay_out(best_modifier(list->pDrmFormatModifiers, list->drmFormatModifierCount),
+		return lay_out(best_modifier(list->pDrmFormatModifiers,
+					     list->drmFormatModifierCount),
 			       info->extent.width, info->extent.height);
 
 	layout = lay_out(given->drmFormatModifier, info->extent.width, info->extent.height);
@@ -358,7 +359,8 @@ static void change_hands(VkCommandBuffer commands, VkImage handle, uint32_t from
 							      count, regions);
 	else
 		LAVAPIPE(image->device, CmdCopyBufferToImage)(commands, image->tiles, handle,
-							      VK_IMAGE_LAYOUT_GENERAL, count, regions);
+							      VK_IMAGE_LAYOUT_GENERAL, count,
+							      regions);
 	wait_for_all(image->device, commands);
 	free(regions);
 	free(pieces);

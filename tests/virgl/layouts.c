@@ -30,7 +30,8 @@ static struct gbm_device *gbm;
 /* A line for each format, with each of its modifiers and their planes. */
 static void list(void)
 {
-	PFNEGLQUERYDMABUFFORMATSEXTPROC query = (void *)eglGetProcAddress("eglQueryDmaBufFormatsEXT");
+	PFNEGLQUERYDMABUFFORMATSEXTPROC query =
+		(void *)eglGetProcAddress("eglQueryDmaBufFormatsEXT");
 	EGLint formats[MAX_FORMATS], num_formats;
 
 	EXPECT(query(eglGetCurrentDisplay(), MAX_FORMATS, formats, &num_formats));
@@ -154,7 +155,8 @@ static struct gbm_bo *import(struct gbm_import_fd_modifier_data data)
 
 static void bad_imports(void)
 {
-	struct gbm_import_fd_modifier_data good = client_buffer(DRM_NEPTUNE_BO_HOST_IMAGE, TWO_PLANES);
+	struct gbm_import_fd_modifier_data good =
+		client_buffer(DRM_NEPTUNE_BO_HOST_IMAGE, TWO_PLANES);
 	struct gbm_bo *bo;
 
 	REFUSES(strides[0], good.strides[0] + 4);

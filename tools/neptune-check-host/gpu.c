@@ -35,7 +35,9 @@ static bool exports_dma_bufs(VkPhysicalDevice device)
 		.usage = VK_BUFFER_USAGE_TRANSFER_DST_BIT,
 		.handleType = VK_EXTERNAL_MEMORY_HANDLE_TYPE_DMA_BUF_BIT_EXT,
 	};
-	VkExternalBufferProperties buffer = { .sType = VK_STRUCTURE_TYPE_EXTERNAL_BUFFER_PROPERTIES };
+	VkExternalBufferProperties buffer = {
+		.sType = VK_STRUCTURE_TYPE_EXTERNAL_BUFFER_PROPERTIES,
+	};
 
 	vkGetPhysicalDeviceExternalBufferProperties(device, &info, &buffer);
 	return buffer.externalMemoryProperties.externalMemoryFeatures &

@@ -51,9 +51,8 @@ static void print_command_line(void)
 	       "      -device virtio-gpu%s-pci,bus=gpu-port,x-pcie-pm-no-soft-reset=true%s%s\n",
 	       unmet & NEED_KVM ? "-accel tcg" : "-accel kvm -cpu host", gl ? ",gl=on" : "",
 	       gl ? "-gl" : "", blobs, venus);
-	fputs(if_met(NEED_GL | NEED_BLOBS | NEED_ZERO_COPY,
-		     "\nWith the QEMU of \"make qemu\", add \",neptune-scanout=true\" at the end.\n"),
-	      stdout);
+	if (!(unmet & (NEED_GL | NEED_BLOBS | NEED_ZERO_COPY)))
+		puts("\nWith the QEMU of \"make qemu\", add \",neptune-scanout=true\" at the end.");
 }
 
 int main(int argc, char **argv)

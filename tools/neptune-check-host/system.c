@@ -13,6 +13,7 @@
 #include "check.h"
 
 #define RENDER_SERVER	"/usr/libexec/virgl_render_server"
+#define STATUS_FORMAT	"'${db:Status-Status} ${source:Upstream-Version}\\n'"
 #define UDMABUF_LIMITS	"/sys/module/udmabuf/parameters/"
 /* Of a 3840x2160 frame with four bytes to a pixel, whose pages are all apart. */
 #define FRAME_MIB	32
@@ -33,7 +34,7 @@ static bool check_node(const char *path, enum need need, const char *if_absent)
 	}
 
 	if (error == EACCES && !stat(path, &node)) {
-		group = node.st_gid && (node.st_mode & S_IWGRP) ? getgrgid(node.st_gid) : NULL;
+		group = node.st_gid && (node.st_mode & 0020) ? getgrgid(node.st_gid) : NULL;
 		if (group)
 			snprintf(text, sizeof(text), "sudo usermod -aG %s $USER, and log in again",
 				 group->gr_name);
@@ -96,8 +97,7 @@ void check_udmabuf(void)
 /* The library has no call that tells its version. */
 void check_virglrenderer(void)
 {
-	FILE *query = popen("dpkg-query -Wf '${db:Status-Status} ${source:Upstream-Version}\\n' "
-			    "libvirglrenderer1 2>/dev/null", "r");
+	FILE *query = popen("dpkg-query -Wf " STATUS_FORMAT " libvirglrenderer1 2>/dev/null", "r");
 	char version[32];
 	bool found;
 

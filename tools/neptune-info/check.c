@@ -144,8 +144,9 @@ static void print_text(const struct survey *survey, unsigned int asked)
 	printf("Scanout %s be zero-copy, and %s be tiled.\n", survey->zero_copy ? "can" : "cannot",
 	       survey->tiled ? "can" : "cannot");
 	if (survey->tiled)
-		puts("A desktop tiles only with the virgl of \"make virgl\". The Venus of \"make venus\"\n"
-		     "adds layouts with several planes, and spares NVIDIA hosts a copy.\n"
+		puts("A desktop tiles only with the virgl of \"make virgl\". The Venus of\n"
+		     "\"make venus\" adds layouts with several planes, and spares NVIDIA\n"
+		     "hosts a copy.\n"
 		     "No real GPU has shown a tiled buffer yet: please report what\n"
 		     "neptune-layouts prints on yours.");
 	if (survey->extension == EXTENSION_EMPTY)

@@ -78,8 +78,8 @@ uint64_t *card_modifiers(uint32_t format, int *count)
 
 bool card_draw(struct gbm_bo *bo)
 {
-	EGLImage image = eglCreateImage(eglGetCurrentDisplay(), EGL_NO_CONTEXT, EGL_NATIVE_PIXMAP_KHR,
-					bo, NULL);
+	EGLImage image = eglCreateImage(eglGetCurrentDisplay(), EGL_NO_CONTEXT,
+					EGL_NATIVE_PIXMAP_KHR, bo, NULL);
 	PFNGLEGLIMAGETARGETRENDERBUFFERSTORAGEOESPROC store =
 		(void *)eglGetProcAddress("glEGLImageTargetRenderbufferStorageOES");
 	GLuint target;

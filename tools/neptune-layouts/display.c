@@ -73,7 +73,8 @@ struct display display_open(void)
 	if (!display.crtc)
 		errx(EXIT_TROUBLE, "the Neptune driver has no display here; try neptune-info");
 	if (!drmIsMaster(display.fd))
-		errx(EXIT_TROUBLE, "a desktop has the display: press Ctrl+Alt+F3, and run this there");
+		errx(EXIT_TROUBLE,
+		     "a desktop has the display: press Ctrl+Alt+F3, and run this there");
 	return display;
 }
 
@@ -101,7 +102,8 @@ void display_show_reference(struct display *display)
 	uint32_t width = display->mode.hdisplay, height = display->mode.vdisplay, *pixels;
 	uint64_t size, offset;
 
-	if (drmModeCreateDumbBuffer(display->fd, width, height, 32, 0, fb.handles, fb.pitches, &size) ||
+	if (drmModeCreateDumbBuffer(display->fd, width, height, 32, 0, fb.handles, fb.pitches,
+				    &size) ||
 	    drmModeMapDumbBuffer(display->fd, fb.handles[0], &offset))
 		err(EXIT_TROUBLE, "cannot make a buffer");
 	pixels = mmap(NULL, size, PROT_WRITE, MAP_SHARED, display->fd, offset);
@@ -142,8 +144,8 @@ bool display_checksum(const struct display *display, uint32_t *checksum)
 
 	if (fstat(display->fd, &node))
 		return false;
-	snprintf(path, sizeof(path), "/sys/kernel/debug/dri/%u/crtc-%d/crc/data", minor(node.st_rdev),
-		 display->crtc_index);
+	snprintf(path, sizeof(path), "/sys/kernel/debug/dri/%u/crtc-%d/crc/data",
+		 minor(node.st_rdev), display->crtc_index);
 	data = fopen(path, "re");
 	if (!data)
 		return false;

@@ -148,7 +148,7 @@ int main(int argc, char **argv)
 	printf("\n%u tiled or compressed layouts were shown, and %u layouts failed.\n", run.tiled,
 	       run.failed);
 	if (!run.tiled && !run.failed)
-		puts("Tiled layouts need the Neptune QEMU on the host, and its virgl in the guest.");
+		puts("Tiled layouts need Neptune's QEMU on the host, and its virgl in the guest.");
 	if (fflush(stdout))
 		err(EXIT_TROUBLE, "cannot write");
 	return run.failed ? EXIT_FAILURE : EXIT_SUCCESS;
