@@ -4,6 +4,7 @@
  * driver. A GL call without a current context is fatal, as it may be on NVIDIA's. And
  * work is not finished until the renderer's thread has waited for it.
  */
+#include <dlfcn.h>
 #include <epoxy/egl.h>
 #include <stdatomic.h>
 #include <stdio.h>
@@ -16,9 +17,6 @@
 #define BUSY_US		2000
 
 static atomic_bool query_pending;
-
-/* Both libraries take this call over, and this one starts last. */
-__attribute__((weak)) void tiling_gpu_delete_textures(int count, const unsigned int *names);
 
 static void need_context(const char *call)
 {
@@ -36,8 +34,11 @@ static void gen_textures(GLsizei count, GLuint *names)
 
 static void delete_textures(GLsizei count, const GLuint *names)
 {
+	/* Both libraries take this call over, and this one starts last. */
+	PFNGLDELETETEXTURESPROC other = dlsym(RTLD_DEFAULT, "tiling_gpu_delete_textures");
+
 	need_context("glDeleteTextures");
-	(tiling_gpu_delete_textures ?: MESA(glDeleteTextures))(count, names);
+	(other ?: MESA(glDeleteTextures))(count, names);
 }
 
 static void delete_framebuffers(GLsizei count, const GLuint *names)

@@ -275,20 +275,40 @@ static void test_refusal_in_turn(void)
 	receive(BAD_PARAMETER, __LINE__);
 }
 
-static void test_fence_of_ended_context(void)
+static void destroy_behind_fence(uint32_t capset, uint8_t ring)
 {
-	struct virtio_gpu_cmd_submit job = fenced_submit(VIRTIO_GPU_CAPSET_VIRGL, 1);
+	struct virtio_gpu_cmd_submit job = fenced_submit(capset, 1);
 	struct virtio_gpu_ctx_destroy destroy = {
-		.hdr = { .type = VIRTIO_GPU_CMD_CTX_DESTROY, .ctx_id = VIRTIO_GPU_CAPSET_VIRGL },
+		.hdr = { .type = VIRTIO_GPU_CMD_CTX_DESTROY, .ctx_id = capset },
 	};
+
+	create_context(capset);
+	job.hdr.flags |= VIRTIO_GPU_FLAG_INFO_RING_IDX;
+	job.hdr.ring_idx = ring;
+	raw_send(&job, sizeof(job));
+	raw_send(&destroy, sizeof(destroy));
+}
+
+static void test_end_busy_gl_context(void)
+{
 	const struct virtio_gpu_ctrl_hdr *response;
 
-	create_context(VIRTIO_GPU_CAPSET_VIRGL);
 	switch_on(HOLD);
-	job.hdr.flags |= VIRTIO_GPU_FLAG_INFO_RING_IDX;
-	raw_send(&job, sizeof(job));
+	destroy_behind_fence(VIRTIO_GPU_CAPSET_VIRGL, 0);
 	EXPECT(!raw_receive(HELD_MS));
-	response = ANSWER(destroy, VIRTIO_GPU_RESP_ERR_INVALID_CONTEXT_ID);
+	switch_off(HOLD);
+	response = receive(OK, __LINE__);
+	EXPECT(response->fence_id == 1);
+	receive(OK, __LINE__);
+}
+
+/* That ring has no queue, so Venus does not end the fence. */
+static void test_end_busy_venus_context(void)
+{
+	const struct virtio_gpu_ctrl_hdr *response;
+
+	destroy_behind_fence(VIRTIO_GPU_CAPSET_VENUS, 1);
+	response = receive(VIRTIO_GPU_RESP_ERR_INVALID_CONTEXT_ID, __LINE__);
 	EXPECT(response->fence_id == 1);
 	receive(OK, __LINE__);
 }
@@ -297,7 +317,8 @@ const struct wire_case fence_cases[] = {
 	{ "refusals", test_refusals, false },
 	{ "impossible-fence", test_impossible_fence, false },
 	{ "refusal-in-turn", test_refusal_in_turn, true },
-	{ "fence-of-ended-context", test_fence_of_ended_context, true },
+	{ "end-busy-gl-context", test_end_busy_gl_context, true },
+	{ "end-busy-venus-context", test_end_busy_venus_context, true },
 	{ "timed-fences", test_timed_fences, true },
 	{ "ring-fence", test_ring_fence, true },
 	{ "queries", test_queries, true },

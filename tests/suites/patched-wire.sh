@@ -32,10 +32,10 @@ if grep -qw noextension /proc/cmdline; then
 	check_wire "switched off" absent
 elif grep -qw fencethread /proc/cmdline; then
 	check_wire "new virglrenderer" picture ring-fence refusals impossible-fence \
-		refusal-in-turn fence-of-ended-context
+		refusal-in-turn end-busy-gl-context
 	check "new virglrenderer: queries" traced virtio_gpu_renderer_calls '' queries
 else
 	mapfile -t cases < <($TOOLS/wire --list)
-	check_wire sdl "${cases[@]}" timed-fences
+	check_wire sdl "${cases[@]}" timed-fences end-busy-venus-context
 	check "migration is blocked" migration_is_blocked
 fi
