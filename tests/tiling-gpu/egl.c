@@ -231,8 +231,12 @@ int virgl_renderer_submit_cmd(void *stream, int context, int words);
 
 int virgl_renderer_submit_cmd(void *stream, int context, int words)
 {
-	typeof(virgl_renderer_submit_cmd) *submit = dlsym(RTLD_NEXT, "virgl_renderer_submit_cmd");
+	static typeof(virgl_renderer_submit_cmd) *submit;
 	int ret;
+
+	/* Debian's QEMU loads it with a module, out of RTLD_NEXT's sight. */
+	if (!submit)
+		submit = dlsym(dlopen("libvirglrenderer.so.1", RTLD_LAZY), __func__);
 
 	catch_up();
 	in_stream = true;
