@@ -5,8 +5,9 @@
 # slow: debug-6.12 rt
 #
 # The project's IGT tests on the reference host. Every list in igt-tests/ runs on
-# every kernel, but for debug.testlist (debug kernels only) and slow.testlist
-# (7.3 only). CI leaves the other lists of 7.3 to the debug kernel, which is 7.3 too.
+# every kernel, but for debug.testlist and probe.testlist (debug kernels only) and
+# slow.testlist (7.3 only). The debug kernel is 7.3 too, so CI runs each list on only one
+# of the two: on the faster, if it mostly binds the driver anew. CI leaves probe.testlist out.
 
 # shellcheck source=tests/lib.sh
 . "$(dirname "$0")/../lib.sh"
@@ -15,6 +16,8 @@ lists=()
 for list in igt-tests/*.testlist; do
 	case ${list##*/} in
 	debug.testlist) [[ $KERNEL == debug* ]] || continue ;;
+	probe.testlist) [[ $KERNEL == debug* && -z ${NEPTUNE_CI:-} ]] || continue ;;
+	hosts.testlist | transport.testlist) [[ $KERNEL != debug || -z ${NEPTUNE_CI:-} ]] || continue ;;
 	slow.testlist) [ "$KERNEL" = 7.3 ] || continue ;;
 	*) [[ $KERNEL != 7.3 || -z ${NEPTUNE_CI:-} ]] || continue ;;
 	esac
