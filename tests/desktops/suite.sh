@@ -68,6 +68,8 @@ mount_roots()
 open_desktop_session()
 {
 	open_session && mount_roots || return
+	# mutter refuses one that another compositor has made.
+	install -d -m 1777 /tmp/.X11-unix
 	# llvmpipe attaches no fence to a buffer, so sway would flip to one that its
 	# threads are still drawing, and the host would copy half a picture.
 	export LP_NUM_THREADS=0

@@ -20,6 +20,8 @@
 #define EXTERNAL	"external"
 /* Vulkan calls itself NVIDIA's, and like that cannot draw into a linear image. */
 #define NVIDIA		"nvidia"
+/* EGL has its 10-bit formats in only one order, the one that Direct3D uses. */
+#define ONLY_BGR_30	"only-bgr-30"
 /* EGL reads a tiled dma-buf as if that part of its layout had not arrived. */
 #define DROP_MODIFIER	"drop-modifier"
 #define DROP_PITCH	"drop-pitch"

@@ -20,8 +20,12 @@ PROGRAMS=(chroot "$ROOTS/programs/root")
 VKMARK=(vkmark --winsys wayland --fullscreen --present-mode fifo --run-forever -b cube)
 
 if ! in_guest; then
-	tests/clients/wine prepare && boot gl "${WHOLE_STACK[@]}"
-	exit
+	tests/clients/wine prepare || exit
+	status=0
+	boot gl "${WHOLE_STACK[@]}" || status=1
+	# gamescope's shaders would store to XRGB2101010, which lavapipe cannot do.
+	! wanted gamescope || with_switch only-bgr-30 boot gl "${WHOLE_STACK[@]}" || status=1
+	exit $status
 fi
 
 # last_scanout_has REGEX
@@ -54,8 +58,9 @@ vkmark_is_direct()
 # start_triangle wined3d|dxvk
 start_triangle()
 {
-	start triangle tests/clients/wine "$1" $BIN/triangle.exe --frames $((FRAME + 1)) --hold \
-		--shrink "Z:$SHRINK"
+	# Wine would turn to Wayland if Xwayland failed.
+	start triangle env -u WAYLAND_DISPLAY tests/clients/wine "$1" $BIN/triangle.exe \
+		--frames $((FRAME + 1)) --hold --shrink "Z:$SHRINK"
 }
 
 triangle_is_direct()
@@ -158,16 +163,19 @@ vulkan_renderer()
 	client_check "sway's Vulkan renderer scans a client out" vkmark_is_direct
 }
 
-gamescope_is_direct()
+# It adds a transparent layer to each frame, which no plane can blend, and so composites.
+gamescope_composites()
 {
 	local found=$LOGS/gamescope.env
 
-	start gamescope "${PROGRAMS[@]}" gamescope --backend drm -- \
+	start gamescope "${PROGRAMS[@]}" env "PATH=$PATH:/usr/games" gamescope --backend drm -- \
 		sh -c "echo \$DISPLAY >$found; exec sleep infinity"
 	await gamescope test -s $found || return
 	export DISPLAY
 	DISPLAY=$(<$found)
-	start_wine && start_triangle dxvk && triangle_is_direct
+	trace_frames on && start_wine && start_triangle dxvk &&
+		await triangle shows triangle:$FRAME && triangle_goes_on $FRAME &&
+		last_scanout_has "$LAYOUT" && ! venus_copies triangle
 }
 
 # part NAME FUNCTION
@@ -179,10 +187,13 @@ part()
 }
 
 PATIENCE=120; open_desktop_session && trace_buffers || exit
+if [ -e "$NEPTUNE_SWITCHES.only-bgr-30" ]; then
+	client_check "gamescope composites DXVK into tiles" gamescope_composites
+	exit
+fi
 check_desktop sway '' play
 check_desktop mutter stable play
 check_desktop kwin stable play
 part formats import_formats
 part venus venus_habits
 part vulkan-renderer vulkan_renderer
-client_check "gamescope scans DXVK out" gamescope_is_direct

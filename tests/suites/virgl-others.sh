@@ -21,7 +21,10 @@ fi
 # These two print "NAME<tab>pass" or another result for each test, after the words given.
 piglit()
 {
-	"$@" tests/differential/piglit dma-bufs "$(<$PIGLIT_PATH)" | cut -f1,2,5
+	"$@" tests/differential/piglit dma-bufs "$(<$PIGLIT_PATH)" | awk -F '\t' -v OFS='\t' '
+		{ print $1, $2, $5 }
+		{ count = split($4, words, "\"") }
+		{ for (i = 2; i < count; i += 4) print $1 "@" words[i], words[i + 2] }'
 }
 
 glmark2()

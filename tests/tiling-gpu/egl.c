@@ -63,6 +63,12 @@ static const char *query_device(EGLDeviceEXT device, EGLint name)
 static EGLBoolean query_modifiers(EGLDisplay display, EGLint format, EGLint size,
 				  EGLuint64KHR *list, EGLBoolean *external, EGLint *count)
 {
+	if ((format == DRM_FORMAT_XRGB2101010 || format == DRM_FORMAT_ARGB2101010) &&
+	    switch_is_on(ONLY_BGR_30)) {
+		*count = 0;
+		return EGL_FALSE;
+	}
+
 	if (fourcc_can_be_tiled(format)) {
 		*count = ARRAY_SIZE(gpu_modifiers);
 		for (int i = 0; i < MIN(size, *count); i++)
