@@ -46,7 +46,7 @@ count_scanouts()
 	NR <= start { next }
 	$1 ~ /^(res_xfer|neptune_copy|neptune_compose)/ { copies++ }
 	$1 ~ /set_scanout/ { scanouts++ }
-	$1 == command && makers[field("res")] == program && $0 ~ layout {
+	$1 ~ "^(" command ")$" && makers[field("res")] == program && $0 ~ layout {
 		direct++
 		buffers += !seen[field("res")]++
 	}
@@ -61,14 +61,15 @@ trace_frames()
 }
 
 # watch_scanouts PROGRAM WAIT...: count as above, for as long as WAIT takes, into $scanouts,
-# $direct, $buffers and $copies.
+# $direct, $buffers and $copies. $SCANOUT_COMMAND may name other commands than the host's best.
 watch_scanouts()
 {
 	local command=set_scanout_blob start
 
 	[ "$NEPTUNE_QEMU" != patched ] || command=neptune_set_scanout
+	command=${SCANOUT_COMMAND:-$command}
 	trace_frames on && start=$(wc -l <$QEMU_LOG) && "${@:2}" && trace_frames off || return
-	read -r scanouts direct buffers copies < <(count_scanouts "$1" $command "$start")
+	read -r scanouts direct buffers copies < <(count_scanouts "$1" "$command" "$start")
 	echo "$direct of $scanouts scanouts were ${command^^} of $1's $buffers" \
 	     "buffers${LAYOUT:+ with $LAYOUT}; QEMU made $copies transfers or copies"
 }
