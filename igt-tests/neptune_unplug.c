@@ -150,13 +150,19 @@ static void test_bind_stalled(void)
 	assert_device_works();
 }
 
+/* Single pages of shmem may linger on a CPU's list. Behind bounce buffers there are none. */
+static int64_t spare_kib(void)
+{
+	return file_field("/proc/meminfo", "MemFree:") - file_field("/proc/meminfo", "Shmem:");
+}
+
 static void assert_guest_pages_get_freed(void)
 {
 	struct bo bo = bo_create(neptune_open(), DRM_NEPTUNE_BO_GUEST, 32 * MIB);
-	int64_t half_freed = file_field("/proc/meminfo", "Shmem:") - bo.size / KIB / 2;
+	int64_t half_freed = spare_kib() + bo.size / KIB / 2;
 
 	bo_close(&bo);
-	wait_until(file_field("/proc/meminfo", "Shmem:") < half_freed);
+	wait_until(spare_kib() > half_freed);
 }
 
 /* A console page that cannot be freed stops the worker that frees all other buffers. */

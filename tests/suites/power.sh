@@ -31,7 +31,8 @@ show_picture()
 
 if in_guest; then
 	mkdir -p $LOGS && mkfifo $SILENCE && show_picture || exit
-	if [ ! -e $REBOOTED ]; then
+	# QEMU crashes in the second boot of its vhost-user test device, under any driver.
+	if [[ ! -e $REBOOTED && $NEPTUNE_DEVICE != ref ]]; then
 		touch $REBOOTED && busybox reboot -f
 	else
 		busybox poweroff -f
@@ -56,7 +57,8 @@ cycles()
 		ui+=,rendernode=/dev/null
 		export NEPTUNE_GPU=tiling
 		# These displays export dma-bufs, also for a device without 3D.
-		[[ $1 == *gl ]] || NEPTUNE_QEMU_PRELOAD+=" $PWD/build/udmabuf-stand-in/udmabuf-stand-in.so"
+		[[ $1 == *gl ]] ||
+			export NEPTUNE_QEMU_PRELOAD=$PWD/build/udmabuf-stand-in/udmabuf-stand-in.so
 	fi
 	: >$TOOLS/viewer.log
 	tools/vm/run --kernel "$KERNEL" --driver "${NEPTUNE_DRIVER:-neptune}" --device "$1" --display \

@@ -203,6 +203,8 @@ add_gpu()
 		# That machine has no timer to measure the TSC against.
 		kernel_args+=$(awk '/^cpu MHz/ { printf " tsc_early_khz=%d", $4 * 1000; exit }' \
 			       /proc/cpuinfo)
+		# Only a triple fault resets it.
+		kernel_args+=" reboot=t"
 		machine+=(-bios qboot.rom -global virtio-mmio.force-legacy=false)
 		gpu=virtio-gpu-device,$size ;;
 	esac
