@@ -21,7 +21,7 @@ fi
 # These two print "NAME<tab>pass" or another result for each test, after the words given.
 piglit()
 {
-	"$@" tests/differential/piglit dma-bufs "$(<$PIGLIT_PATH)" | awk -F '\t' -v OFS='\t' '
+	"$@" env EGL_PLATFORM=x11 tests/differential/piglit dma-bufs "$(<$PIGLIT_PATH)" | awk -F '\t' -v OFS='\t' '
 		{ print $1, $2, $5 }
 		{ count = split($4, words, "\"") }
 		{ for (i = 2; i < count; i += 4) print $1 "@" words[i], words[i + 2] }'
@@ -55,6 +55,7 @@ compare()
 	done <$LOGS/stock
 }
 
-open_desktop_session && sway_start || exit
+
+open_desktop_session && start_sway_with_x11 || exit
 compare piglit
 compare glmark2
