@@ -55,7 +55,7 @@ compare()
 	done <$LOGS/stock
 }
 
-
+# Only on X11 do the fence tests find the EGL configuration that they ask for.
 open_desktop_session && start_sway_with_x11 || exit
 compare piglit
 compare glmark2
