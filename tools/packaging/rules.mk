@@ -6,7 +6,10 @@ install: ## Install the driver through DKMS, and neptune-info (with sudo)
 uninstall: ## Remove what install put in place (with sudo)
 	@tools/packaging/install --remove
 
-deb: ## Build a DKMS package in build/
+packages: ## Build an apt repository in build/packages; PARTS and ARCHS build less
+	@tools/packaging/packages $(PARTS)
+
+deb: ## Build only the DKMS package, with this machine's tools, in build/
 	@tools/packaging/deb
 
 rpm: ## The same as an RPM
@@ -26,4 +29,5 @@ check-intree: ## Build inside a kernel source tree, as a module and built in
 check-arm64: ## Run the project's IGT tests in arm64 guests, with 4 and 16 KiB pages
 	@tests/arm64/run
 
+.PHONY: packages
 .PHONY: install uninstall deb rpm arch-package check-install check-intree check-arm64
