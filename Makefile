@@ -11,7 +11,7 @@ KBUILD = $(MAKE) -C $(KDIR) M=$(CURDIR)/$(MODULE_DIR) CONFIG_DRM_NEPTUNE=m
 
 .PHONY: modules check check-debug check-slow check-desktops check-qemu check-venus \
 	check-virgl lint soak coverage bench bench-load bench-venus bench-copies bench-viewer demo \
-	host-info qemu venus virgl shell htmldocs compile_commands.json clean help
+	bench-frame host-info qemu venus virgl shell htmldocs compile_commands.json clean help
 
 modules: ## Build neptune.ko for the running kernel, or for KDIR=...
 	@test -e $(KDIR)/Makefile || { \
@@ -79,6 +79,9 @@ bench-venus: ## Compare that Venus with Debian's on the in-tree driver
 
 bench-copies: ## Count the copies of each 4K frame in three compositors
 	@tools/bench/copies
+
+bench-frame: ## Time frames to the screen, from the stock stack to ours
+	@tools/bench/frame $(ARGS)
 
 bench-viewer: ## Measure what a D-Bus viewer costs an offscreen client
 	@tools/bench/viewer plain && tools/bench/viewer

@@ -17,6 +17,9 @@
 
 #define PIXEL_FORMAT	DXGI_FORMAT_B8G8R8A8_UNORM
 #define HOLD_PERIOD_MS	250
+#define SPACE_MS	90
+/* In units of 100 ns. */
+#define UNIX_EPOCH	116444736000000000ULL
 /* The first frames compile shaders, and are not timed. */
 #define WARM_UP_FRAMES	3
 
@@ -30,6 +33,7 @@ static const char usage[] =
 	"  --check                read each frame back and compare it with what is expected\n"
 	"  --hold                 go on showing the last frame, and count how often\n"
 	"  --shrink FILE          have half the width and height while FILE exists\n"
+	"  --spaced FILE          while FILE exists, print each Present's time, and pause after it\n"
 	"  --fps SECONDS          draw for that long, unthrottled, and print the rate; then\n"
 	"                         again with a readback in each frame, and with a query\n";
 
@@ -65,7 +69,7 @@ struct options {
 	int width, height, frames;
 	bool check, hold;
 	double seconds;
-	const char *shrink;
+	const char *shrink, *spaced;
 };
 
 struct renderer {
@@ -367,13 +371,27 @@ static int size_divisor(const struct options *options)
 	return options->shrink && !access(options->shrink, F_OK) ? 2 : 1;
 }
 
+static void present_spaced(struct renderer *r)
+{
+	ULONGLONG time;
+
+	GetSystemTimePreciseAsFileTime((FILETIME *)&time);
+	present(r, true);
+	printf("%.6f present\n", (time - UNIX_EPOCH) / 1e7);
+	fflush(stdout);
+	Sleep(SPACE_MS);
+}
+
 static void animate(struct renderer *r, const struct options *options)
 {
 	for (int frame = 0; frame != options->frames; frame++) {
 		draw(r, frame);
 		if (options->check)
 			check_frame(r, frame);
-		present(r, true);
+		if (options->spaced && !access(options->spaced, F_OK))
+			present_spaced(r);
+		else
+			present(r, true);
 	}
 	printf("%s: %d frames\n", options->check ? "checked" : "drawn", options->frames);
 	fflush(stdout);
@@ -409,6 +427,9 @@ static bool parse_option(struct options *o, int option)
 	case 'k':
 		o->shrink = optarg;
 		return true;
+	case 'p':
+		o->spaced = optarg;
+		return true;
 	case 'f':
 		o->seconds = atof(optarg);
 		return o->seconds > 0;
@@ -425,6 +446,7 @@ static bool parse_options(struct options *options, int argc, char **argv)
 		{ "check", no_argument, NULL, 'c' },
 		{ "hold", no_argument, NULL, 'h' },
 		{ "shrink", required_argument, NULL, 'k' },
+		{ "spaced", required_argument, NULL, 'p' },
 		{ "fps", required_argument, NULL, 'f' },
 		{}
 	};
