@@ -24,6 +24,7 @@ neptune-y += \
 	exec/neptune_submit.o
 
 neptune-y += \
+	display/neptune_commit.o \
 	display/neptune_connector.o \
 	display/neptune_crtc.o \
 	display/neptune_cursor.o \

@@ -22,6 +22,7 @@
 
 #include "compat/neptune_compat.h"
 #include "core/neptune_device.h"
+#include "display/neptune_commit.h"
 #include "display/neptune_kms.h"
 #include "exec/neptune_context.h"
 #include "exec/neptune_sched.h"
@@ -473,13 +474,22 @@ static int __init neptune_init(void)
 	if (ret)
 		return ret;
 
-	return register_virtio_driver(&neptune_virtio_driver);
+	ret = neptune_commit_module_init();
+	if (ret)
+		return ret;
+
+	ret = register_virtio_driver(&neptune_virtio_driver);
+	if (ret)
+		neptune_commit_module_exit();
+
+	return ret;
 }
 module_init(neptune_init);
 
 static void __exit neptune_exit(void)
 {
 	unregister_virtio_driver(&neptune_virtio_driver);
+	neptune_commit_module_exit();
 	/* A reader may have fetched a fence's ops just before it signalled, and still call them. */
 	synchronize_rcu();
 }

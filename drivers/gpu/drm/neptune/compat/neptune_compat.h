@@ -228,8 +228,12 @@ void neptune_fbdev_restore_pages(struct drm_gem_shmem_object *shmem);
 
 #ifdef NEPTUNE_HAS_ATOMIC_COMMIT
 #define neptune_commit			drm_atomic_commit
+#define neptune_commit_get		drm_atomic_commit_get
+#define neptune_commit_put		drm_atomic_commit_put
 #else
 #define neptune_commit			drm_atomic_state
+#define neptune_commit_get		drm_atomic_state_get
+#define neptune_commit_put		drm_atomic_state_put
 #endif
 
 #ifdef NEPTUNE_HAS_ASYNC_CHECK_FLIP

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* The displays as a whole: setting them up, commits, hotplug, and resets. */
+/* The displays as a whole: setting them up, checks, hotplug, and resets. */
 
 #include <linux/virtio_config.h>
 
@@ -12,6 +12,7 @@
 
 #include "core/neptune_device.h"
 #include "core/neptune_log.h"
+#include "display/neptune_commit.h"
 #include "display/neptune_connector.h"
 #include "display/neptune_crtc.h"
 #include "display/neptune_kms.h"
@@ -40,42 +41,8 @@ struct neptune_kms {
 #define for_each_scanout(ndev, i) \
 	for ((i) = 0; (ndev)->kms && (i) < (ndev)->num_scanouts; (i)++)
 
-static void neptune_kms_commit_tail(struct neptune_commit *commit)
-{
-	struct drm_device *drm = commit->dev;
-	struct drm_plane_state *state;
-	struct drm_plane *plane;
-	bool cookie;
-	int i;
-
-	for_each_new_plane_in_state(commit, plane, state, i)
-		neptune_primary_convert(plane, commit);
-
-	/*
-	 * A flip's event can go out before hw_done, and userspace then commits again.
-	 * Planes and connectors that have no CRTC must not give that commit EBUSY. It
-	 * still runs after this one, since it waits for hw_done too.
-	 */
-	if (commit->fake_commit)
-		complete_all(&commit->fake_commit->flip_done);
-
-	/* The commit's out-fences wait for all of this. */
-	cookie = dma_fence_begin_signalling();
-
-	/* Planes come last: the host has no mode apart from its picture. */
-	drm_atomic_helper_commit_modeset_disables(drm, commit);
-	drm_atomic_helper_commit_modeset_enables(drm, commit);
-	drm_atomic_helper_commit_planes(drm, commit, 0);
-	drm_atomic_helper_commit_hw_done(commit);
-
-	dma_fence_end_signalling(cookie);
-
-	drm_atomic_helper_wait_for_flip_done(drm, commit);
-	drm_atomic_helper_cleanup_planes(drm, commit);
-}
-
 static const struct drm_mode_config_helper_funcs neptune_mode_config_helper_funcs = {
-	.atomic_commit_tail = neptune_kms_commit_tail,
+	.atomic_commit_tail = neptune_atomic_commit_tail,
 };
 
 static const struct drm_format_info *neptune_kms_format_info(NEPTUNE_FORMAT_INFO_ARGS)
@@ -111,7 +78,7 @@ static const struct drm_mode_config_funcs neptune_mode_config_funcs = {
 	.get_format_info = neptune_kms_format_info,
 	.mode_valid = neptune_mode_valid,
 	.atomic_check = neptune_kms_atomic_check,
-	.atomic_commit = drm_atomic_helper_commit,
+	.atomic_commit = neptune_atomic_commit,
 };
 
 static void neptune_kms_hotplug_work(struct work_struct *work)

@@ -388,6 +388,23 @@ static int neptune_plane_atomic_check(struct drm_plane *plane, struct neptune_co
 	return neptune_plane_check_refusals(state);
 }
 
+/*
+ * Can a prepared state be posted by the committing task, and if @unready, before its picture
+ * is finished? A conversion takes too long. It also reads the picture, as bouncing does.
+ */
+bool neptune_plane_posts_at_once(struct drm_plane_state *state, bool unready)
+{
+	struct neptune_surface *surface = neptune_fb_surface(state->fb);
+
+	if (to_neptune_plane_state(state)->converts)
+		return false;
+	if (!unready)
+		return true;
+
+	return !neptune_plane_is_cursor(state->plane) &&
+	       (surface->show == NEPTUNE_SHOW_TEXTURE || !surface->res->backing_is_dma);
+}
+
 static int neptune_plane_prepare_fb(struct drm_plane *plane, struct drm_plane_state *state)
 {
 	int ret = drm_gem_plane_helper_prepare_fb(plane, state);

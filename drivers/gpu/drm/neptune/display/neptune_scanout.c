@@ -231,7 +231,8 @@ static void neptune_scanout_update(struct neptune_scanout *scanout)
 {
 	lockdep_assert_held(&scanout->lock);
 
-	if (scanout->pending || scanout->committing || scanout->sent == scanout->posted)
+	if (scanout->pending || scanout->committing || scanout->hold.active ||
+	    scanout->sent == scanout->posted)
 		return;
 
 	scanout->sent = scanout->posted;
@@ -253,6 +254,8 @@ static void neptune_scanout_update(struct neptune_scanout *scanout)
 		neptune_scanout_send_primary(scanout);
 	if (scanout->ndev->host.has_present)
 		neptune_scanout_present(scanout);
+	if (!scanout->pending)
+		scanout->done = scanout->sent;
 }
 
 /* Returns true if that was the last request of the update. */
@@ -360,6 +363,48 @@ void neptune_scanout_set_unfenced(struct neptune_scanout *scanout, bool unfenced
 
 	neptune_queue_kick(scanout->ndev->control);
 	scanout->caught_up(scanout);
+}
+
+static void neptune_scanout_drawn(struct dma_fence *fence, struct dma_fence_cb *cb)
+{
+	struct neptune_scanout *scanout = container_of(cb, struct neptune_scanout, hold.cb);
+
+	scoped_guard(spinlock_irqsave, &scanout->lock) {
+		scanout->hold.active = false;
+		neptune_scanout_update(scanout);
+	}
+
+	neptune_queue_kick(scanout->ndev->control);
+}
+
+/* The frame that is about to be posted is not shown, nor done, before @fence has signalled. */
+void neptune_scanout_hold(struct neptune_scanout *scanout, struct dma_fence *fence)
+{
+	struct neptune_scanout_hold *hold = &scanout->hold;
+
+	scoped_guard(spinlock_irq, &scanout->lock) {
+		scanout->committing = true;
+		scanout->posted++;
+		hold->active = true;
+	}
+
+	hold->fence = dma_fence_get(fence);
+	if (dma_fence_add_callback(fence, &hold->cb, neptune_scanout_drawn))
+		neptune_scanout_drawn(fence, &hold->cb);
+}
+
+/* Once that fence, if there was one, has signalled. */
+void neptune_scanout_end_hold(struct neptune_scanout *scanout)
+{
+	struct dma_fence *fence = scanout->hold.fence;
+
+	if (!fence)
+		return;
+
+	/* The callback may still be running. */
+	drm_WARN_ON(&scanout->ndev->drm, dma_fence_remove_callback(fence, &scanout->hold.cb));
+	scanout->hold.fence = NULL;
+	dma_fence_put(fence);
 }
 
 /* What is posted from here to neptune_scanout_commit() makes one frame. */

@@ -2,6 +2,7 @@
 #ifndef NEPTUNE_SCANOUT_H
 #define NEPTUNE_SCANOUT_H
 
+#include <linux/dma-fence.h>
 #include <linux/spinlock.h>
 
 #include "display/neptune_damage.h"
@@ -80,6 +81,18 @@ struct neptune_scanout_gamma {
 };
 
 /**
+ * struct neptune_scanout_hold - Keeps a frame from the screen until it is drawn
+ * @fence: What draws it, or NULL. Only the commit of that frame uses this and @cb.
+ * @cb: The callback on @fence.
+ * @active: That has not run yet.
+ */
+struct neptune_scanout_hold {
+	struct dma_fence *fence;
+	struct dma_fence_cb cb;
+	bool active;
+};
+
+/**
  * struct neptune_scanout - Keeps one of the host's displays up to date
  * @ndev: The device.
  * @index: Its number on the wire.
@@ -90,6 +103,7 @@ struct neptune_scanout_gamma {
  * @overlay: The one above it.
  * @placement: Where that is.
  * @gamma: What becomes of their colours.
+ * @hold: What the last post waits for.
  * @committing: A commit has posted only a part of its frame.
  * @async: The last commit is not to wait for a refresh.
  * @paused: The device is offline.
@@ -119,6 +133,7 @@ struct neptune_scanout {
 	struct neptune_scanout_plane overlay;
 	struct neptune_placement placement;
 	struct neptune_scanout_gamma gamma;
+	struct neptune_scanout_hold hold;
 	bool committing;
 	bool async;
 	bool paused;
@@ -144,6 +159,8 @@ void neptune_scanout_init(struct neptune_scanout *scanout, struct neptune_device
 			  unsigned int index, struct neptune_vblank *vblank,
 			  void (*caught_up)(struct neptune_scanout *));
 
+void neptune_scanout_hold(struct neptune_scanout *scanout, struct dma_fence *fence);
+void neptune_scanout_end_hold(struct neptune_scanout *scanout);
 void neptune_scanout_begin(struct neptune_scanout *scanout);
 void neptune_scanout_post(struct neptune_scanout *scanout, struct neptune_surface *surface,
 			  const struct drm_rect *src, const struct neptune_damage *damage);
