@@ -17,6 +17,8 @@
 #define VIRTIO_NEPTUNE_MAX_PLANES	4
 #define VIRTIO_NEPTUNE_MAX_CURSOR	256
 #define VIRTIO_NEPTUNE_GAMMA_SIZE	256
+#define VIRTIO_NEPTUNE_WAIT_FENCES	4
+#define VIRTIO_NEPTUNE_WAIT_MS		250
 
 /* The host answers VIRTIO_NEPTUNE_CMD_GET_CRC. */
 #define VIRTIO_NEPTUNE_F_CRC		0x1
@@ -35,6 +37,8 @@
 #define VIRTIO_NEPTUNE_F_OVERLAY	0x40
 /* The host answers VIRTIO_NEPTUNE_CMD_CREATE_IMAGE, and its renderers import the listed layouts. */
 #define VIRTIO_NEPTUNE_F_IMAGES		0x80
+/* The host answers VIRTIO_NEPTUNE_CMD_WAIT. */
+#define VIRTIO_NEPTUNE_F_WAIT		0x100
 
 #define VIRTIO_NEPTUNE_CMD_GET_LAYOUT	0x4e00
 #define VIRTIO_NEPTUNE_CMD_SET_SCANOUT	0x4e01
@@ -43,10 +47,17 @@
 #define VIRTIO_NEPTUNE_CMD_SET_GAMMA	0x4e04
 #define VIRTIO_NEPTUNE_CMD_SET_OVERLAY	0x4e05
 #define VIRTIO_NEPTUNE_CMD_CREATE_IMAGE	0x4e06
+#define VIRTIO_NEPTUNE_CMD_WAIT		0x4e07
 
 #define VIRTIO_NEPTUNE_RESP_OK_LAYOUT	0x4f00
 #define VIRTIO_NEPTUNE_RESP_OK_CRC	0x4f01
 #define VIRTIO_NEPTUNE_RESP_OK_PRESENT	0x4f02
+
+/* To VIRTIO_NEPTUNE_CMD_WAIT: a fence is not pending, or has ended in an error. */
+#define VIRTIO_NEPTUNE_RESP_ERR_NO_FENCE	0x4f80
+#define VIRTIO_NEPTUNE_RESP_ERR_FENCE_FAILED	0x4f81
+/* The host has given up a wait, or has not carried out a command that waited. */
+#define VIRTIO_NEPTUNE_RESP_ERR_DROPPED		0x4f82
 
 /**
  * struct virtio_neptune_capset - Start of the capset, read at capset version 0
@@ -260,6 +271,21 @@ struct virtio_neptune_set_overlay {
 	struct virtio_gpu_rect dst;
 	__le32 screen_width;
 	__le32 screen_height;
+};
+
+/**
+ * struct virtio_neptune_wait - VIRTIO_NEPTUNE_CMD_WAIT
+ * @hdr: The command header, with no fence.
+ * @num_commands: So many of the commands that follow are held until the fences have ended,
+ *	but for no longer than VIRTIO_NEPTUNE_WAIT_MS.
+ * @num_fences: From 1 to VIRTIO_NEPTUNE_WAIT_FENCES.
+ * @fences: The headers of earlier fenced commands; the rest are zero.
+ */
+struct virtio_neptune_wait {
+	struct virtio_gpu_ctrl_hdr hdr;
+	__le32 num_commands;
+	__le32 num_fences;
+	struct virtio_gpu_ctrl_hdr fences[VIRTIO_NEPTUNE_WAIT_FENCES];
 };
 
 /**

@@ -11,7 +11,7 @@ PRELOADS := $(addprefix $(O)/,strict-gl.so)
 
 all: $(PROGRAMS) $(PRELOADS)
 
-$(O)/wire: $(O)/raw-device.o $(O)/wire-fences.o
+$(O)/wire: $(O)/raw-device.o $(O)/wire-fences.o $(O)/wire-waits.o
 
 $(O)/listener: LDLIBS = $(shell pkg-config --libs gio-unix-2.0)
 $(PRELOADS:.so=.o): INCLUDES += -fPIC

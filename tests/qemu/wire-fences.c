@@ -3,7 +3,6 @@
 #include "switches.h"
 #include "wire.h"
 
-#define NO_CAPSET	63
 /* Above that of any flush. */
 #define LATE_FENCE	1000
 /* QEMU gives up on a viewer after a second. */
@@ -14,7 +13,7 @@ struct stream {
 	uint32_t words[2];
 };
 
-static void create_context(uint32_t capset)
+void create_context(uint32_t capset)
 {
 	struct virtio_gpu_ctx_create create = {
 		.hdr = { .type = VIRTIO_GPU_CMD_CTX_CREATE, .ctx_id = capset },
@@ -25,7 +24,7 @@ static void create_context(uint32_t capset)
 }
 
 /* In the context that was made for that capset. */
-static struct virtio_gpu_cmd_submit fenced_submit(uint32_t capset, uint64_t fence_id)
+struct virtio_gpu_cmd_submit fenced_submit(uint32_t capset, uint64_t fence_id)
 {
 	return (struct virtio_gpu_cmd_submit){
 		.hdr = { VIRTIO_GPU_CMD_SUBMIT_3D, VIRTIO_GPU_FLAG_FENCE, fence_id, capset },

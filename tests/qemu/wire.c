@@ -885,7 +885,7 @@ static void clean_up(void)
 
 int main(int argc, char **argv)
 {
-	const struct wire_case *tables[] = { scanout_cases, fence_cases };
+	const struct wire_case *tables[] = { scanout_cases, fence_cases, wait_cases };
 	bool list = argc == 2 && !strcmp(argv[1], "--list");
 
 	for (size_t i = 0; i < ARRAY_SIZE(tables); i++) {

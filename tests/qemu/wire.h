@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* What the cases of wire.c and wire-fences.c share. */
+/* What the cases of wire share. */
 #ifndef WIRE_H
 #define WIRE_H
 
@@ -13,6 +13,7 @@
 #define BLOB_SIZE	(PITCH * SIDE)
 #define BLOB_PAGES	(BLOB_SIZE / RAW_PAGE)
 #define NO_SCANOUT	1
+#define NO_CAPSET	63
 #define PATIENCE_MS	30000
 #define HELD_MS		300
 
@@ -44,8 +45,8 @@ struct wire_case {
 	bool special;
 };
 
-/* It ends with an empty one. */
-extern const struct wire_case fence_cases[];
+/* They end with an empty one. */
+extern const struct wire_case fence_cases[], wait_cases[];
 
 /* Sends a command, and returns the response, which must be of that type. */
 #define ANSWER(command, type)	({ typeof(command) sent = command; \
@@ -66,5 +67,7 @@ void create_3d(uint32_t id, uint32_t target, uint32_t format, uint32_t bind, uin
 struct virtio_neptune_set_overlay set_overlay(uint32_t id);
 uint32_t present(void);
 void test_crc(void);
+void create_context(uint32_t capset);
+struct virtio_gpu_cmd_submit fenced_submit(uint32_t capset, uint64_t fence_id);
 
 #endif

@@ -31,6 +31,11 @@ bool virtio_gpu_neptune_process_cmd(VirtIOGPU *g,
     return false;
 }
 
+void virtio_gpu_neptune_answered(VirtIOGPU *g,
+                                 struct virtio_gpu_ctrl_command *cmd)
+{
+}
+
 void virtio_gpu_neptune_drawn(VirtIOGPU *g)
 {
 }

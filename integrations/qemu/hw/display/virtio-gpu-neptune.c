@@ -1,10 +1,10 @@
 /*
  * Virtio GPU: the Neptune scanout extension
  *
- * One capset and seven commands, with which a guest learns what the display can
+ * One capset and eight commands, with which a guest learns what the display can
  * import, has such images allocated, shows a blob with its fourcc, its modifier
- * and all of its planes, adds an overlay and gamma, and learns when a frame was
- * shown.
+ * and all of its planes, adds an overlay and gamma, has it wait for a fence, and
+ * learns when a frame was shown.
  * Documentation/wire-extension.rst of the Neptune DRM driver specifies them.
  *
  * Nothing is byte-swapped, since virgl needs a little-endian host. There is no
@@ -28,12 +28,13 @@
 #include "virtio-gpu-neptune-formats.h"
 #include "virtio-gpu-neptune-pace.h"
 #include "virtio-gpu-neptune-paint.h"
+#include "virtio-gpu-neptune-wait.h"
 
 #include <virglrenderer.h>
 
 #define CAPSET_FLAGS (VIRTIO_NEPTUNE_F_CRC | VIRTIO_NEPTUNE_F_PRESENT | \
                       VIRTIO_NEPTUNE_F_GAMMA | VIRTIO_NEPTUNE_F_CURSOR_SIZE | \
-                      VIRTIO_NEPTUNE_F_OVERLAY)
+                      VIRTIO_NEPTUNE_F_OVERLAY | VIRTIO_NEPTUNE_F_WAIT)
 
 #define STANDARD_CURSOR_SIDE 64
 /* The consoles take no smaller picture. */
@@ -48,6 +49,7 @@ typedef struct VirtIOGPUNeptune {
     /* No rate was known when the guest first asked. */
     bool on_demand;
     NeptunePace pace;
+    NeptuneWaits waits;
 } VirtIOGPUNeptune;
 
 #define REFUSE(g, cmd, type, why) do {                                  \
@@ -640,6 +642,10 @@ bool virtio_gpu_neptune_process_cmd(VirtIOGPU *g,
         return false;
     }
 
+    if (neptune_waits_take(&neptune(g)->waits, cmd)) {
+        return true;
+    }
+
     if (neptune_pace_stalls(&neptune(g)->pace, &neptune(g)->display, cmd)) {
         /* Only a command without a fence can be suspended. */
         cmd->cmd_hdr.flags = 0;
@@ -783,9 +789,18 @@ void virtio_gpu_neptune_drawn(VirtIOGPU *g)
     }
 }
 
+void virtio_gpu_neptune_answered(VirtIOGPU *g,
+                                 struct virtio_gpu_ctrl_command *cmd)
+{
+    if (neptune(g)) {
+        neptune_waits_fence_ended(&neptune(g)->waits, cmd);
+    }
+}
+
 void virtio_gpu_neptune_reset(VirtIOGPU *g)
 {
     if (neptune(g)) {
+        neptune_waits_reset(&neptune(g)->waits);
         neptune_pace_reset(&neptune(g)->pace);
         neptune_display_reset(&neptune(g)->display);
     }
@@ -811,6 +826,7 @@ bool virtio_gpu_neptune_realize(VirtIOGPU *g, Error **errp)
 
     gl->neptune = g_new0(VirtIOGPUNeptune, 1);
     neptune_display_init(&gl->neptune->display, g);
+    neptune_waits_init(&gl->neptune->waits, g);
     b->watches_consoles = true;
     /* The capset comes after the renderer's. */
     b->virtio_config.num_capsets++;
@@ -822,6 +838,7 @@ void virtio_gpu_neptune_unrealize(VirtIOGPU *g)
     VirtIOGPUGL *gl = VIRTIO_GPU_GL(g);
 
     if (gl->neptune) {
+        neptune_waits_destroy(&gl->neptune->waits);
         neptune_pace_reset(&gl->neptune->pace);
         neptune_display_destroy(&gl->neptune->display);
         g_clear_pointer(&gl->neptune->formats, neptune_formats_free);

@@ -22,6 +22,10 @@ void virtio_gpu_neptune_reset(VirtIOGPU *g);
 bool virtio_gpu_neptune_process_cmd(VirtIOGPU *g,
                                     struct virtio_gpu_ctrl_command *cmd);
 
+/* The renderer is done with the command, and @cmd->error is its result. */
+void virtio_gpu_neptune_answered(VirtIOGPU *g,
+                                 struct virtio_gpu_ctrl_command *cmd);
+
 /* A console has finished drawing. */
 void virtio_gpu_neptune_drawn(VirtIOGPU *g);
 
