@@ -8,7 +8,7 @@ flags := -std=gnu11 -D_GNU_SOURCE -Wall -Wextra -Wno-unused-parameter -fno-stric
 	-MMD -I. -I../../include $(shell pkg-config --cflags libdrm libpng)
 libs := $(shell pkg-config --libs libpng)
 
-device := afbc base blob capset context control device display event format image job \
+device := afbc base blob capset context control device display event format held image job \
 	lifetime memory monitor present record reply report resource ring settings stream \
 	transfer vhost virtqueue wait
 objects = $(patsubst %,$O/%.o,$1)

@@ -98,7 +98,7 @@ static u32 make_extension(union capset *capset)
 	else
 		header->flags |= VIRTIO_NEPTUNE_F_PRESENT | VIRTIO_NEPTUNE_F_GAMMA |
 				 VIRTIO_NEPTUNE_F_CURSOR_SIZE | VIRTIO_NEPTUNE_F_OVERLAY |
-				 VIRTIO_NEPTUNE_F_IMAGES |
+				 VIRTIO_NEPTUNE_F_IMAGES | VIRTIO_NEPTUNE_F_WAIT |
 				 (bound.display_mhz ? 0 : VIRTIO_NEPTUNE_F_ON_DEMAND);
 	if (bound.extension == EXTENSION_FUTURE) {
 		header->version++;

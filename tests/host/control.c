@@ -64,6 +64,7 @@ static const char *do_counters(struct args *args)
 		COUNTER(contexts), COUNTER(resources), COUNTER(mappings), COUNTER(window_used),
 		COUNTER(rings), COUNTER(fences), COUNTER(flushes), COUNTER(slots),
 		COUNTER(slots_peak), COUNTER(dropped), COUNTER(doubled),
+		COUNTER(waits), COUNTER(waits_met), COUNTER(waits_failed),
 	};
 
 	for (size_t i = 0; i < ARRAY_SIZE(table); i++)

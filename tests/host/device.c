@@ -4,6 +4,7 @@
 #include "blob.h"
 #include "capset.h"
 #include "display.h"
+#include "held.h"
 #include "job.h"
 #include "lifetime.h"
 #include "monitor.h"
@@ -80,6 +81,7 @@ struct command_type command_types[] = {
 	  .resource_at = offsetof(struct virtio_neptune_set_overlay, source.resource_id) },
 	{ ON_RESOURCE(NEPTUNE(CREATE_IMAGE), create_image, neptune_create_image),
 	  .effect = EFFECT_CREATES, .features = F_VERSION_2 },
+	{ PLAIN(NEPTUNE(WAIT), wait, neptune_wait), .features = F_VERSION_2 },
 	{}
 };
 
@@ -182,14 +184,10 @@ static void log_command(const struct request *request)
 	};
 }
 
-static void dispatch(struct request *request)
+void device_execute(struct request *request)
 {
 	struct command_type *type = find_type(request->hdr.type);
 
-	counters.commands++;
-	counters.bytes += request->size;
-	counters.slots += request->queue == &transport.queues[CONTROL_QUEUE];
-	counters.slots_peak = MAX(counters.slots_peak, counters.slots);
 	if (type && type->resource_at)
 		memcpy(&request->resource_id, (u8 *)request->command + type->resource_at,
 		       sizeof(request->resource_id));
@@ -209,6 +207,8 @@ static void dispatch(struct request *request)
 		request->response = VIRTIO_GPU_RESP_ERR_UNSPEC;
 	}
 	log_command(request);
+	if (request->hdr.type == NEPTUNE(WAIT) && !request->kept)
+		held_refuse(request);
 
 	/* As in QEMU, errors and replies with data do not wait for older fences. */
 	if (request->job && request->response == RESP_OK) {
@@ -219,6 +219,16 @@ static void dispatch(struct request *request)
 		job_discard(request->job);
 	if (!request->kept)
 		reply_send(request);
+}
+
+static void dispatch(struct request *request)
+{
+	counters.commands++;
+	counters.bytes += request->size;
+	counters.slots += request->queue == &transport.queues[CONTROL_QUEUE];
+	counters.slots_peak = MAX(counters.slots_peak, counters.slots);
+	if (request->queue != &transport.queues[CONTROL_QUEUE] || !held_take(request))
+		device_execute(request);
 }
 
 void device_kicked(u64 count)
@@ -257,6 +267,7 @@ void device_run(void)
 
 void device_reset(void)
 {
+	held_reset();
 	jobs_reset();
 	contexts_reset();
 	presents_reset();

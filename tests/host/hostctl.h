@@ -73,6 +73,7 @@
  *   lenient=0|1            excuses the rules that the in-tree driver breaks
  *   seed=1                 of random delays
  *   event_ms=30000         when a paired event fence expires
+ *   wait_ms=250            when a WAIT is given up
  *   poll_ms=0              retires fences only this often and at each kick, as QEMU
  *                          does with 10; also hides F_PROMPT_FENCES at the next bind
  *   pace=0|HZ|hold         shows and answers fenced flushes at once, at this rate, or
@@ -148,8 +149,9 @@
  * events_expired, late_uses (a job reached a resource after its UNREF), stray_writes
  * (to window space with no blob), resets, violations, excused. With display_mhz: dropped
  * (frames that no refresh showed) and doubled (frames that more than one did).
- * Present values: contexts, resources, mappings, window_used, rings, fences (held),
- * flushes (held), slots (of the control queue); slots_peak, since "clear".
+ * Of WAITs: waits_met (their commands ran) and waits_failed (a fence did).
+ * Present values: waits (held), contexts, resources, mappings, window_used, rings,
+ * fences (held), flushes (held), slots (of the control queue); slots_peak, since "clear".
  */
 #ifndef HOSTCTL_H
 #define HOSTCTL_H

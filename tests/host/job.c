@@ -156,6 +156,13 @@ static u32 check_fence_id(struct timeline *timeline, unsigned long long id)
 	return RESP_OK;
 }
 
+/* Would its fence's id no longer rise? */
+bool job_is_overtaken(const struct request *request)
+{
+	return request_ring(request) == HOSTCTL_RINGLESS && ringless.used &&
+	       request->hdr.fence_id <= ringless.last_id;
+}
+
 u32 job_create(struct request *request)
 {
 	int ring = request_ring(request);

@@ -22,6 +22,7 @@ struct job {
 
 /* A ring's number, HOSTCTL_RINGLESS or HOSTCTL_UNFENCED. */
 int request_ring(const struct request *request);
+bool job_is_overtaken(const struct request *request);
 u32 job_create(struct request *request);
 void job_start(struct request *request);
 void job_discard(struct job *job);

@@ -3,6 +3,7 @@
 
 #include <sys/eventfd.h>
 
+#include "held.h"
 #include "report.h"
 #include "settings.h"
 
@@ -128,6 +129,7 @@ void *reply_create(struct request *request, size_t size)
 
 void reply_send(struct request *request)
 {
+	held_note_reply(request);
 	list_append(&outbox, &request->link);
 	outbox_count++;
 }
@@ -164,7 +166,8 @@ static u32 write_reply(struct request *request)
 	u32 size = request->reply ? request->reply_size : sizeof(plain);
 
 	hdr->type = request->lie == LIE_UNKNOWN ? UNKNOWN_RESPONSE : request->response;
-	if (settings.errors == ERRORS_UNSPEC && is_error(hdr->type))
+	if (settings.errors == ERRORS_UNSPEC && is_error(hdr->type) &&
+	    hdr->type < VIRTIO_NEPTUNE_RESP_ERR_NO_FENCE)
 		hdr->type = VIRTIO_GPU_RESP_ERR_UNSPEC;
 	/* Like QEMU's, the reply does not name the ring. */
 	if (request->hdr.flags & VIRTIO_GPU_FLAG_FENCE || request->lie == LIE_FENCE) {

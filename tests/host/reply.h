@@ -12,10 +12,11 @@
 #define RESP_NO_CONTEXT	VIRTIO_GPU_RESP_ERR_INVALID_CONTEXT_ID
 #define RESP_NO_SCANOUT	VIRTIO_GPU_RESP_ERR_INVALID_SCANOUT_ID
 
-/* The extension's answers have higher numbers than the errors. */
+/* The extension's answers lie between the standard errors and its own. */
 static inline bool is_error(u32 response)
 {
-	return response >= VIRTIO_GPU_RESP_ERR_UNSPEC && response < VIRTIO_NEPTUNE_RESP_OK_LAYOUT;
+	return response >= VIRTIO_NEPTUNE_RESP_ERR_NO_FENCE ||
+	       (response >= VIRTIO_GPU_RESP_ERR_UNSPEC && response < VIRTIO_NEPTUNE_RESP_OK_LAYOUT);
 }
 
 enum lie {

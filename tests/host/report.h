@@ -9,6 +9,7 @@
 struct counters {
 	u64 commands, kicks, interrupts, bytes, errors, transfers, bytes_copied, bytes_scanned;
 	u64 frames, torn, overwrites, ring_commands, notifies, events_expired, late_uses;
+	u64 waits, waits_met, waits_failed;
 	u64 dropped, doubled, stray_writes, resets, violations, excused;
 	u64 contexts, resources, mappings, window_used, rings, fences, flushes, slots, slots_peak;
 };

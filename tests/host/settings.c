@@ -163,6 +163,7 @@ static const struct setting table[] = {
 	{ "garbage", "0", &settings.garbage, .max = 1 },
 	{ "lenient", "0", &settings.lenient, .max = 1 },
 	{ "seed", "1", &settings.seed, .max = UINT64_MAX },
+	{ "wait_ms", "250", &settings.wait_ms, .max = UINT32_MAX },
 	{ "event_ms", "30000", &settings.event_ms, .max = UINT32_MAX },
 	{ "poll_ms", "0", &settings.poll_ms, .max = UINT32_MAX },
 	{ "pace", "0", &settings.pace, .max = 1000, .words = "hold" },

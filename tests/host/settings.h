@@ -55,7 +55,7 @@ enum { EDID_GOOD, EDID_EMPTY, EDID_HUGE, EDID_CHECKSUM, EDID_NOISE, EDID_EXTENSI
 struct settings {
 	u64 garbage, lenient, seed, event_ms, poll_ms, pace, display_mhz, watch, eager, layout;
 	u64 remap, page, ringless, fence_ids, bgr_2d, blob_scanout, readback, cursor_queue, reset;
-	u64 ring_fences, bgr_3d, offset_2d, display_info, errors;
+	u64 wait_ms, ring_fences, bgr_3d, offset_2d, display_info, errors;
 	u64 scanouts, width, height, extension, alignment, edid, refresh, virgl, cross_domain;
 	u64 identity, num_scanouts, num_capsets, capset_id, capset_size;
 	u64 window_mib, features, queue_size;

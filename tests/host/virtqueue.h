@@ -66,6 +66,7 @@ union command {
 	struct virtio_neptune_set_gamma set_gamma;
 	struct virtio_neptune_set_overlay set_overlay;
 	struct virtio_neptune_update_cursor cursor;
+	struct virtio_neptune_wait wait;
 };
 
 /* One descriptor chain. */
