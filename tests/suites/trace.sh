@@ -61,7 +61,7 @@ frame_is_in_order()
 		 named(\"ring 0: at the host\"), (\$buffer | named(\"at the host\")) | .[0]] as
 		[\$blob, \$queued, \$job, \$flip] |
 		\$blob.from > 0 and \$blob.from <= \$queued.from and \$queued.to == \$job.from and
-		\$job.to - \$job.from >= $RENDER_US and \$job.to <= \$flip.from and
+		\$job.to - \$job.from >= $RENDER_US and \$job.to <= \$flip.to and
 		(\$flip.args.unfinished | not)"
 }
 

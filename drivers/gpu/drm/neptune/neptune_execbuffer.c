@@ -120,11 +120,15 @@ static int neptune_execbuffer_add_in_fence(struct neptune_job *job, int fd)
 /*
  * An in-fence may need a job that another thread has yet to make. Once the call has
  * returned, the file's later jobs must follow this one. So it is the call that waits.
+ * But another context's job that the host has already cannot need a later one of GL's.
  */
 static int neptune_execbuffer_wait_in_fences(struct neptune_job *job)
 {
 	unsigned int i;
 	int ret = 0;
+
+	if (neptune_job_can_offer(job))
+		return 0;
 
 	for (i = 0; !ret && i < job->num_deps; i++)
 		if (!job->deps[i].until_sent)

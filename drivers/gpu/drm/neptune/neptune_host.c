@@ -61,6 +61,7 @@ static const struct neptune_trait_rule neptune_trait_rules[] = {
 	TRAIT(has_cursor_size,	 .flag = VIRTIO_NEPTUNE_F_CURSOR_SIZE),
 	TRAIT(has_overlay,	 .flag = VIRTIO_NEPTUNE_F_OVERLAY),
 	TRAIT(has_images,	 .flag = VIRTIO_NEPTUNE_F_IMAGES),
+	TRAIT(has_waits,	 .flag = VIRTIO_NEPTUNE_F_WAIT),
 	TRAIT(shows_on_demand,	 .flag = VIRTIO_NEPTUNE_F_ON_DEMAND),
 	TRAIT(prompt_fences,	 .flag = VIRTIO_NEPTUNE_F_PROMPT_FENCES),
 

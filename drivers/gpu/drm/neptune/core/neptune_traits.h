@@ -40,6 +40,8 @@ struct neptune_traits {
 	enum drm_neptune_source has_overlay;
 	/** @has_images: It allocates tiled images, and its renderers import such. */
 	enum drm_neptune_source has_images;
+	/** @has_waits: It holds commands until its own fences have ended. */
+	enum drm_neptune_source has_waits;
 	/** @shows_on_demand: Its display has no fixed rate. */
 	enum drm_neptune_source shows_on_demand;
 	/** @prompt_fences: It reports a fence without being notified again. */

@@ -4,6 +4,9 @@
  * shown, and neither sleeps nor allocates. One update is at the host at a time,
  * and whatever is posted meanwhile merges into the next, so a host that stalls
  * costs no memory and blocks no commit.
+ *
+ * A frame that is still being drawn is sent by its fence's callback. A host that can
+ * wait gets it at once. If that host drops it, the callback sends it after all.
  */
 
 #include <drm/drm_mode.h>
@@ -13,6 +16,7 @@
 #include "core/neptune_trace.h"
 #include "display/neptune_scanout.h"
 #include "display/neptune_surface.h"
+#include "exec/neptune_job.h"
 #include "formats/neptune_format.h"
 #include "memory/neptune_bo.h"
 #include "transport/neptune_queue.h"
@@ -96,7 +100,7 @@ static u32 neptune_surface_id(const struct neptune_surface *surface)
 static void neptune_scanout_add(struct neptune_scanout_request *sreq)
 {
 	sreq->scanout->pending++;
-	neptune_queue_add(sreq->scanout->ndev->control, &sreq->req);
+	list_add_tail(&sreq->req.link, &sreq->scanout->batch);
 }
 
 static void neptune_scanout_fill_transfer(struct neptune_request *req,
@@ -226,18 +230,37 @@ static void neptune_scanout_present(struct neptune_scanout *scanout)
 	neptune_scanout_add(&scanout->present);
 }
 
+static void neptune_scanout_queue_batch(struct neptune_scanout *scanout)
+{
+	struct neptune_queue *q = scanout->ndev->control;
+	struct neptune_scanout_hold *hold = &scanout->hold;
+
+	if (!hold->active) {
+		neptune_queue_add_list(q, &scanout->batch);
+		return;
+	}
+
+	neptune_cmd_wait(&hold->wait.req, &hold->names);
+	hold->names.count = 0;
+	scanout->pending++;
+	neptune_queue_add_held(q, &hold->wait.req, &scanout->batch);
+}
+
 /* Sends what was posted, unless an update is at the host. The caller kicks the queue. */
 static void neptune_scanout_update(struct neptune_scanout *scanout)
 {
+	struct neptune_scanout_hold *hold = &scanout->hold;
+
 	lockdep_assert_held(&scanout->lock);
 
-	if (scanout->pending || scanout->committing || scanout->hold.active ||
-	    scanout->sent == scanout->posted)
+	if (scanout->pending || scanout->committing || scanout->sent == scanout->posted)
+		return;
+	if (hold->active && (!hold->names.count || scanout->paused))
 		return;
 
 	scanout->sent = scanout->posted;
 	scanout->sent_at = jiffies;
-	if (scanout->paused) {
+	if (scanout->paused || (hold->failed && scanout->sent == hold->post)) {
 		scanout->done = scanout->sent;
 		return;
 	}
@@ -254,7 +277,10 @@ static void neptune_scanout_update(struct neptune_scanout *scanout)
 		neptune_scanout_send_primary(scanout);
 	if (scanout->ndev->host.has_present)
 		neptune_scanout_present(scanout);
-	if (!scanout->pending)
+
+	if (scanout->pending)
+		neptune_scanout_queue_batch(scanout);
+	else
 		scanout->done = scanout->sent;
 }
 
@@ -266,11 +292,18 @@ static bool neptune_scanout_end_request(struct neptune_scanout *scanout)
 	if (drm_WARN_ON(&scanout->ndev->drm, !scanout->pending) || --scanout->pending)
 		return false;
 
-	scanout->done = scanout->sent;
+	if (scanout->hold.dropped) {
+		scanout->hold.dropped = false;
+		scanout->sent = scanout->done;
+	} else {
+		scanout->done = scanout->sent;
+		trace_neptune_flip_done(scanout->index,
+					neptune_surface_id(scanout->primary.layer.bound),
+					scanout->done);
+	}
+
 	neptune_surface_assign(&scanout->primary.layer.replaced, NULL);
 	neptune_surface_assign(&scanout->overlay.layer.replaced, NULL);
-	trace_neptune_flip_done(scanout->index, neptune_surface_id(scanout->primary.layer.bound),
-				scanout->done);
 	neptune_scanout_update(scanout);
 
 	return true;
@@ -298,7 +331,9 @@ static void neptune_scanout_failed(struct neptune_scanout_request *sreq)
 {
 	struct neptune_scanout *scanout = sreq->scanout;
 	struct neptune_layer *layer = sreq->layer;
+	bool dropped = sreq->req.status == -EAGAIN;
 
+	scanout->hold.dropped |= dropped && scanout->pending;
 	scanout->gamma.changed |= sreq == &scanout->gamma.set;
 	if (!layer)
 		return;
@@ -308,7 +343,8 @@ static void neptune_scanout_failed(struct neptune_scanout_request *sreq)
 	if (!neptune_scanout_is_set(sreq) || !sreq->req.refused || scanout->paused)
 		return;
 
-	neptune_scanout_judge(layer->bound, false);
+	if (!dropped)
+		neptune_scanout_judge(layer->bound, false);
 	/* The host goes on showing the old surface, so its memory must stay. */
 	swap(layer->bound, layer->replaced);
 }
@@ -371,6 +407,8 @@ static void neptune_scanout_drawn(struct dma_fence *fence, struct dma_fence_cb *
 
 	scoped_guard(spinlock_irqsave, &scanout->lock) {
 		scanout->hold.active = false;
+		/* Other hosts also fail jobs whose frames the in-tree driver shows. */
+		scanout->hold.failed = fence->error && scanout->ndev->host.has_waits;
 		neptune_scanout_update(scanout);
 	}
 
@@ -381,11 +419,17 @@ static void neptune_scanout_drawn(struct dma_fence *fence, struct dma_fence_cb *
 void neptune_scanout_hold(struct neptune_scanout *scanout, struct dma_fence *fence)
 {
 	struct neptune_scanout_hold *hold = &scanout->hold;
+	struct neptune_fence_names names = {};
+
+	if (!neptune_fence_name(scanout->ndev, fence, &names))
+		names.count = 0;
 
 	scoped_guard(spinlock_irq, &scanout->lock) {
 		scanout->committing = true;
 		scanout->posted++;
 		hold->active = true;
+		hold->failed = false;
+		hold->names = names;
 	}
 
 	hold->fence = dma_fence_get(fence);
@@ -485,6 +529,8 @@ u64 neptune_scanout_commit(struct neptune_scanout *scanout, bool async)
 		scanout->committing = false;
 		scanout->async = async;
 		posted = scanout->posted;
+		if (scanout->hold.fence)
+			scanout->hold.post = posted;
 		if (scanout->done == posted)
 			neptune_vblank_demand(scanout->vblank);
 		neptune_scanout_update(scanout);
@@ -612,11 +658,13 @@ void neptune_scanout_init(struct neptune_scanout *scanout, struct neptune_device
 	scanout->vblank = vblank;
 	scanout->caught_up = caught_up;
 	spin_lock_init(&scanout->lock);
+	INIT_LIST_HEAD(&scanout->batch);
 
 	neptune_scanout_init_plane(scanout, &scanout->primary, index);
 	neptune_scanout_init_plane(scanout, &scanout->overlay, VIRTIO_GPU_MAX_SCANOUTS + index);
 	neptune_scanout_init_request(scanout, &scanout->gamma.set, NULL);
 	neptune_scanout_init_request(scanout, &scanout->present, NULL);
+	neptune_scanout_init_request(scanout, &scanout->hold.wait, NULL);
 	neptune_scanout_init_request(scanout, &scanout->flush, &scanout->primary.layer);
 	neptune_scanout_init_request(scanout, &scanout->fenced_flush, &scanout->primary.layer);
 	scanout->fenced_flush.req.awaited = true;

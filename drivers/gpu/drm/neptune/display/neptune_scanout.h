@@ -85,11 +85,21 @@ struct neptune_scanout_gamma {
  * @fence: What draws it, or NULL. Only the commit of that frame uses this and @cb.
  * @cb: The callback on @fence.
  * @active: That has not run yet.
+ * @names: How the host could wait for @fence, until it has been asked to; or none.
+ * @wait: Asks it to.
+ * @dropped: The host has not carried out the update that it was to hold.
+ * @post: The frame's last post.
+ * @failed: @fence has failed, so that post is done without being shown.
  */
 struct neptune_scanout_hold {
 	struct dma_fence *fence;
 	struct dma_fence_cb cb;
 	bool active;
+	struct neptune_fence_names names;
+	struct neptune_scanout_request wait;
+	bool dropped;
+	u64 post;
+	bool failed;
 };
 
 /**
@@ -113,6 +123,7 @@ struct neptune_scanout_hold {
  * @posted: Numbers the changes that were asked for.
  * @sent: The last of them that went to the host.
  * @done: The last of them that the host has taken in.
+ * @batch: The requests of an update, while it is put together.
  * @pending: Requests of the update that is at the host.
  * @sent_at: When that was sent, in jiffies.
  * @flush: Shows @primary.
@@ -144,6 +155,7 @@ struct neptune_scanout {
 	u64 posted;
 	u64 sent;
 	u64 done;
+	struct list_head batch;
 	unsigned int pending;
 	unsigned long sent_at;
 

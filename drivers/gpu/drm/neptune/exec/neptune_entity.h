@@ -14,6 +14,7 @@
 
 struct neptune_client;
 struct neptune_device;
+struct neptune_job;
 
 /**
  * struct neptune_sched_item - A job, or a deferred action, in the order of an entity
@@ -95,6 +96,7 @@ struct neptune_ring {
  * @error: What a submit fails with, or 0.
  * @refusals: How often the host has refused.
  * @order: The items not yet sent, in the order in which they were accepted.
+ * @offered: The first of them, if it is a job that the host holds for its fences; or NULL.
  * @last_serial: Numbers those items.
  * @num_jobs: Jobs accepted and not yet answered.
  * @num_bytes: Their command bytes.
@@ -129,6 +131,7 @@ struct neptune_entity {
 	int error;
 	u32 refusals;
 	struct list_head order;
+	struct neptune_job *offered;
 	u64 last_serial;
 	unsigned int num_jobs;
 	size_t num_bytes;

@@ -88,6 +88,31 @@ void neptune_fence_note_waiter(struct neptune_device *ndev, struct dma_fence *fe
 }
 
 /**
+ * neptune_fence_name() - Find out how the host could wait for a fence
+ * @ndev: The device.
+ * @fence: The fence, which may be a container.
+ * @names: Its unfinished parts are added to these.
+ *
+ * Return: False if only the guest can wait for it.
+ */
+bool neptune_fence_name(struct neptune_device *ndev, struct dma_fence *fence,
+			struct neptune_fence_names *names)
+{
+	bool named = ndev->host.has_waits;
+	struct dma_fence_unwrap cursor;
+	struct dma_fence *part;
+
+	dma_fence_unwrap_for_each(part, &cursor, fence) {
+		struct neptune_job *job = neptune_fence_job(ndev, part);
+
+		if (named && dma_fence_get_status(part) <= 0)
+			named = job && neptune_queue_name_fence(ndev->control, &job->req, names);
+	}
+
+	return named;
+}
+
+/**
  * neptune_job_create() - Make a job
  * @ring: Its ring.
  * @fenced: Whether it gets a fence.
@@ -153,6 +178,7 @@ static void neptune_job_release(struct neptune_job *job)
 	if (job->deps)
 		kvfree_atomic(job->deps);
 
+	kfree(job->offer);
 	neptune_job_release_memory(job);
 	if (job->bos)
 		kvfree_atomic(job->bos);
@@ -330,4 +356,57 @@ int neptune_job_add_dep(struct neptune_job *job, struct dma_fence *fence, bool i
 			ret = neptune_job_add_plain_dep(job, part, implicit);
 
 	return ret;
+}
+
+static bool neptune_entity_has_fence(struct neptune_entity *entity, struct dma_fence *fence)
+{
+	int i;
+
+	neptune_for_each_ring(entity, i)
+		if (neptune_entity_ring(entity, i)->fence_context == fence->context)
+			return true;
+
+	return false;
+}
+
+static bool neptune_job_name_deps(struct neptune_job *job, struct neptune_fence_names *names)
+{
+	struct neptune_dep *dep;
+
+	if (job->ring->index != NEPTUNE_RINGLESS || !job->fenced || job->fence_only)
+		return false;
+
+	names->count = 0;
+	for (dep = job->deps; dep != job->deps + job->num_deps; dep++) {
+		if (dep->until_sent)
+			continue;
+		if (!neptune_fence_name(job->ndev, dep->fence, names) ||
+		    neptune_entity_has_fence(job->ring->entity, dep->fence))
+			return false;
+	}
+
+	return names->count;
+}
+
+/* Is it one of virgl's, which so far needs only jobs that other contexts have at the host? */
+bool neptune_job_can_offer(struct neptune_job *job)
+{
+	struct neptune_fence_names names;
+
+	return neptune_job_name_deps(job, &names);
+}
+
+/* Gives such a job its offer. Without memory for that, it waits in the guest. */
+void neptune_job_prepare_offer(struct neptune_job *job)
+{
+	struct neptune_fence_names names;
+
+	if (!neptune_job_name_deps(job, &names))
+		return;
+
+	job->offer = kzalloc(sizeof(*job->offer), GFP_KERNEL_ACCOUNT | __GFP_NOWARN);
+	if (job->offer) {
+		job->offer->job = job;
+		neptune_cmd_wait(&job->offer->wait, &names);
+	}
 }

@@ -45,6 +45,16 @@ struct neptune_dep {
 };
 
 /**
+ * struct neptune_offer - Asks the host to do a job's waiting
+ * @wait: The WAIT that goes ahead of the job. It holds a reference to that while it is queued.
+ * @job: The job.
+ */
+struct neptune_offer {
+	struct neptune_request wait;
+	struct neptune_job *job;
+};
+
+/**
  * struct neptune_job_rules - How a front end wants its jobs treated
  * @max_bos: Buffer references in one call.
  * @max_syncs: Syncobj operations in one call.
@@ -105,6 +115,7 @@ enum neptune_job_state {
  * @deps: What it waits for.
  * @num_deps: Their number.
  * @max_deps: Room in @deps.
+ * @offer: If the host could wait for @deps, or NULL.
  * @timing: Tells its ring whether polling would have paid.
  * @work: Does what takes too long for an interrupt.
  * @state: Where it is.
@@ -144,6 +155,7 @@ struct neptune_job {
 	struct neptune_dep *deps;
 	unsigned int num_deps;
 	unsigned int max_deps;
+	struct neptune_offer *offer;
 
 	struct neptune_wait_timing timing;
 	struct work_struct work;
@@ -165,9 +177,13 @@ struct neptune_job *neptune_job_create(struct neptune_ring *ring, bool fenced,
 void neptune_job_put(struct neptune_job *job);
 void neptune_job_release_memory(struct neptune_job *job);
 void neptune_fence_note_waiter(struct neptune_device *ndev, struct dma_fence *fence);
+bool neptune_fence_name(struct neptune_device *ndev, struct dma_fence *fence,
+			struct neptune_fence_names *names);
 void neptune_job_make_fence(struct neptune_job *job);
 void neptune_job_signal(struct neptune_job *job, int error);
 int neptune_job_add_dep(struct neptune_job *job, struct dma_fence *fence, bool implicit);
+bool neptune_job_can_offer(struct neptune_job *job);
+void neptune_job_prepare_offer(struct neptune_job *job);
 
 static inline struct neptune_job *neptune_first_job(struct list_head *list)
 {

@@ -19,6 +19,10 @@
  * A job without commands that lacks only a slot is *parked*: it leaves its
  * context's order but keeps its place in its ring. So a backlog of slow event
  * fences never holds up the command that would complete them.
+ *
+ * A virgl job that waits only for fences which the host has is *offered*: it goes
+ * there at once, behind a WAIT. It counts as unsent until the host has started it.
+ * The host may drop it instead, and it is then sent as if it had never been offered.
  */
 
 #include <linux/pid.h>
@@ -38,6 +42,8 @@
 #include "transport/neptune_queue.h"
 
 #define PRINT_MAX_DEPS	8
+/* Of the queue's slots, there is one offer for each so many. */
+#define OFFER_SHARE	64
 
 /**
  * struct neptune_client - A process that has contexts
@@ -77,6 +83,7 @@ struct neptune_client {
  * @num_abandoned: Slots of fences that were failed while the host still has them.
  * @num_abandoned_ringless: Those of them that block the timeline of all ringless jobs.
  * @ringless_progressed: The host has answered one of those since the last round.
+ * @num_offered: Jobs that are offered. They hold slots outside the budget.
  * @num_sent: Jobs sent so far.
  * @num_jobs: Jobs accepted and not yet answered.
  */
@@ -100,6 +107,7 @@ struct neptune_sched {
 	unsigned int num_abandoned;
 	unsigned int num_abandoned_ringless;
 	bool ringless_progressed;
+	unsigned int num_offered;
 	u64 num_sent;
 	unsigned int num_jobs;
 };
@@ -232,15 +240,14 @@ static bool neptune_sched_has_slot(struct neptune_sched *sched, struct neptune_j
 				     &entity->client->slots, &entity->slots, neptune_job_slot(job));
 }
 
-/* Gives the host a job that is on no list. */
-static void neptune_sched_dispatch(struct neptune_sched *sched, struct neptune_job *job)
+/* For a job that is on no list. */
+static void neptune_sched_count_sent(struct neptune_sched *sched, struct neptune_job *job)
 {
 	struct neptune_queue *q = sched->ndev->control;
 	struct neptune_ring *ring = job->ring;
 	struct neptune_entity *entity = ring->entity;
 
 	lockdep_assert_held(&sched->lock);
-	drm_WARN_ON(&sched->ndev->drm, job->unmet || entity->error);
 
 	if (job->fenced && !neptune_slots_working(&entity->slots))
 		entity->busy_since = ktime_get();
@@ -266,14 +273,21 @@ static void neptune_sched_dispatch(struct neptune_sched *sched, struct neptune_j
 	}
 
 	trace_neptune_job(send, job, job->req.payload_size);
-	neptune_queue_add(q, &job->req);
+}
+
+static void neptune_sched_dispatch(struct neptune_sched *sched, struct neptune_job *job)
+{
+	drm_WARN_ON(&sched->ndev->drm, job->unmet || job->ring->entity->error);
+
+	neptune_sched_count_sent(sched, job);
+	neptune_queue_add(sched->ndev->control, &job->req);
 }
 
 static bool neptune_job_is_ready(struct neptune_job *job)
 {
 	struct neptune_entity *entity = job->ring->entity;
 
-	if (job->unmet || entity->error || entity->dropping)
+	if (job->unmet || entity->error || entity->dropping || entity->offered == job)
 		return false;
 
 	return !job->in_order || list_empty(&job->item.link) ||
@@ -472,9 +486,73 @@ static void neptune_sched_read_back_work(struct work_struct *work)
 	neptune_queue_kick(q);
 }
 
+static void neptune_job_unwatch_deps(struct neptune_job *job)
+{
+	struct neptune_dep *dep;
+
+	for (dep = job->deps; dep != job->deps + job->num_deps; dep++) {
+		if (dep->until_sent) {
+			guard(spinlock_irqsave)(&job->ndev->sched->lock);
+			list_del_init(&dep->follow_link);
+		} else {
+			dma_fence_remove_callback(dep->fence, &dep->cb);
+		}
+	}
+}
+
+/* The completion lock guards the end of an offer, as the scheduler's lock does its start. */
+static bool neptune_job_is_offered(struct neptune_job *job)
+{
+	lockdep_assert_held(&job->ndev->control->complete_lock);
+
+	return job->offer && READ_ONCE(job->ring->entity->offered) == job;
+}
+
+/* The job counts as sent from here on, or else waits in the guest like any other. */
+static void neptune_sched_end_offer(struct neptune_job *job, bool sent)
+{
+	struct neptune_sched *sched = job->ndev->sched;
+
+	if (sent)
+		neptune_job_unwatch_deps(job);
+
+	guard(spinlock)(&sched->lock);
+
+	WRITE_ONCE(job->ring->entity->offered, NULL);
+	sched->num_offered--;
+	if (sent) {
+		job->unmet = 0;
+		neptune_sched_unqueue(sched, job);
+		neptune_sched_count_sent(sched, job);
+	} else {
+		job->req.held = false;
+	}
+
+	neptune_sched_wake(sched, job->ring);
+	neptune_sched_run(sched);
+}
+
+static void neptune_sched_offer_answered(struct neptune_request *req)
+{
+	struct neptune_job *job = container_of(req, struct neptune_offer, wait)->job;
+
+	if (!req->status && neptune_job_is_offered(job))
+		neptune_sched_end_offer(job, true);
+	neptune_job_put(job);
+}
+
 static void neptune_sched_job_done(struct neptune_request *req)
 {
 	struct neptune_job *job = container_of(req, struct neptune_job, req);
+	bool dropped = req->status == -EAGAIN;
+
+	if (neptune_job_is_offered(job)) {
+		neptune_sched_end_offer(job, !dropped);
+		if (dropped)
+			return;
+	} else if (dropped) {
+		req->status = -ECANCELED;
+	}
 
 	trace_neptune_job(reply, job, req->status);
 
@@ -537,18 +615,28 @@ static void neptune_job_watch_deps(struct neptune_job *job)
 		neptune_job_watch_dep(job->ndev->sched, &job->deps[i]);
 }
 
-static void neptune_job_unwatch_deps(struct neptune_job *job)
+/* For the only job that its entity has yet to send. */
+static void neptune_sched_offer(struct neptune_sched *sched, struct neptune_job *job)
 {
+	struct neptune_queue *q = sched->ndev->control;
 	struct neptune_dep *dep;
+	LIST_HEAD(held);
 
-	for (dep = job->deps; dep != job->deps + job->num_deps; dep++) {
-		if (dep->until_sent) {
-			guard(spinlock_irq)(&job->ndev->sched->lock);
-			list_del_init(&dep->follow_link);
-		} else {
-			dma_fence_remove_callback(dep->fence, &dep->cb);
-		}
-	}
+	if (!job->offer || sched->num_offered >= q->slots / OFFER_SHARE ||
+	    !neptune_sched_has_slot(sched, job))
+		return;
+
+	for (dep = job->deps; dep != job->deps + job->num_deps; dep++)
+		if (dep->until_sent && !neptune_dep_is_met(dep))
+			return;
+
+	WRITE_ONCE(job->ring->entity->offered, job);
+	sched->num_offered++;
+	refcount_inc(&job->users);
+	job->offer->wait.done = neptune_sched_offer_answered;
+	job->req.lazy = false;
+	list_add(&job->req.link, &held);
+	neptune_queue_add_held(q, &job->offer->wait, &held);
 }
 
 static void neptune_sched_enqueue(struct neptune_sched *sched, struct neptune_job *job)
@@ -577,6 +665,10 @@ static void neptune_sched_enqueue(struct neptune_sched *sched, struct neptune_jo
 		neptune_sched_dispatch(sched, job);
 		return;
 	}
+
+	if (job->unmet && list_empty(&entity->order) && list_empty(&ring->waiting) &&
+	    !entity->dropping)
+		neptune_sched_offer(sched, job);
 
 	list_add_tail(&job->item.link, &entity->order);
 	list_add_tail(&job->link, &ring->waiting);
@@ -628,8 +720,10 @@ int neptune_sched_accept(struct neptune_entity *entity, struct list_head *jobs,
 	struct neptune_job *job;
 	int ret;
 
-	list_for_each_entry(job, jobs, submit_link)
+	list_for_each_entry(job, jobs, submit_link) {
+		neptune_job_prepare_offer(job);
 		neptune_job_watch_deps(job);
+	}
 
 	spin_lock_irq(&sched->lock);
 	ret = entity->error;
@@ -813,6 +907,11 @@ static void __neptune_sched_cancel(struct neptune_entity *entity, int error, boo
 		if (sent_too)
 			list_del_init(&entity->active_link);
 	}
+
+	/* An offer cannot be taken back. */
+	scoped_guard(spinlock_irq, &entity->ndev->control->complete_lock)
+		if (entity->offered)
+			neptune_sched_end_offer(entity->offered, true);
 
 	neptune_for_each_ring(entity, i) {
 		struct neptune_ring *ring = neptune_entity_ring(entity, i);
@@ -1197,7 +1296,8 @@ static bool neptune_ring_awaits_host(struct neptune_ring *ring, const struct nep
 
 	if (!job) {
 		job = neptune_first_job(&ring->waiting);
-		return job && !job->unmet && !list_empty(&ring->wake_link) &&
+		return job && !job->unmet &&
+		       (entity->offered == job || !list_empty(&ring->wake_link)) &&
 		       (!listens || neptune_entity_has_unsent_work(entity));
 	}
 
@@ -1323,7 +1423,9 @@ static void neptune_print_wait(struct neptune_job *job, struct drm_printer *p)
 
 	drm_printf(p, "    job %llu waits for", job->item.serial);
 
-	if (!job->unmet && list_empty(&job->ring->wake_link))
+	if (!job->unmet && job->ring->entity->offered == job)
+		drm_puts(p, " the host to start it");
+	else if (!job->unmet && list_empty(&job->ring->wake_link))
 		drm_puts(p, " an earlier job of its context");
 	else if (!job->unmet)
 		drm_puts(p, " a queue slot");

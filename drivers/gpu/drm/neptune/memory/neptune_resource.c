@@ -360,6 +360,7 @@ int neptune_resource_append_pages(struct neptune_resource *res, struct sg_table 
 	struct neptune_create create = {};
 	struct neptune_request *detach = neptune_create_add(&create, res);
 	struct neptune_request *attach = neptune_create_add(&create, res);
+	LIST_HEAD(pair);
 
 	lockdep_assert_held(&res->ndev->reset_lock);
 
@@ -374,7 +375,9 @@ int neptune_resource_append_pages(struct neptune_resource *res, struct sg_table 
 	neptune_cmd_attach_backing(attach, res->id);
 	refcount_add(create.count, &res->users);
 	/* A job that came between the two would find no pages. */
-	neptune_queue_add_pair(res->ndev->control, detach, attach);
+	list_add_tail(&detach->link, &pair);
+	list_add_tail(&attach->link, &pair);
+	neptune_queue_add_list(res->ndev->control, &pair);
 
 	return 0;
 }

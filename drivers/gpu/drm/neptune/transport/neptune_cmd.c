@@ -24,6 +24,7 @@ static void *__neptune_cmd_begin(struct neptune_request *req, size_t size, u32 t
 	req->cmd.hdr.type = cpu_to_le32(type);
 	req->cmd.hdr.ctx_id = cpu_to_le32(ctx_id);
 	req->cmd_size = size;
+	req->held = false;
 	neptune_cmd_expect(req, VIRTIO_GPU_RESP_OK_NODATA, &req->short_reply,
 			   sizeof(req->short_reply.hdr));
 
@@ -431,6 +432,17 @@ void neptune_cmd_present(struct neptune_request *req, u32 scanout, bool wait,
 	cmd->flags = cpu_to_le32(wait ? 0 : VIRTIO_NEPTUNE_PRESENT_NO_WAIT);
 	memset(reply, 0, sizeof(*reply));
 	neptune_cmd_expect(req, VIRTIO_NEPTUNE_RESP_OK_PRESENT, reply, sizeof(*reply));
+}
+
+/* neptune_queue_add_held() says how many commands wait. */
+void neptune_cmd_wait(struct neptune_request *req, const struct neptune_fence_names *fences)
+{
+	struct virtio_neptune_wait *cmd;
+
+	cmd = neptune_cmd_begin(req, cmd, VIRTIO_NEPTUNE_CMD_WAIT, 0);
+	cmd->num_fences = cpu_to_le32(fences->count);
+	memcpy(cmd->fences, fences->hdrs, fences->count * sizeof(*fences->hdrs));
+	req->may_fail = true;
 }
 
 void neptune_cmd_set_gamma(struct neptune_request *req, u32 scanout)

@@ -161,6 +161,7 @@ void neptune_cmd_set_scanout_image(struct neptune_request *req, u32 scanout, u32
 void neptune_cmd_get_crc(struct neptune_request *req, u32 scanout);
 void neptune_cmd_present(struct neptune_request *req, u32 scanout, bool wait,
 			 struct virtio_neptune_resp_present *reply);
+void neptune_cmd_wait(struct neptune_request *req, const struct neptune_fence_names *fences);
 void neptune_cmd_set_gamma(struct neptune_request *req, u32 scanout);
 void neptune_cmd_set_overlay(struct neptune_request *req, u32 scanout, u32 resource_id,
 			     const struct drm_rect *rect, const struct drm_neptune_layout *layout,

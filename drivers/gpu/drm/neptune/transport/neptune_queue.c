@@ -253,6 +253,7 @@ static void neptune_queue_take(struct neptune_queue *q, struct neptune_request *
 	drm_WARN_ON(&q->ndev->drm, req->queued || !req->done);
 
 	req->queued = true;
+	req->cmd.hdr.fence_id = 0;
 	req->serial = ++q->last_serial;
 	list_add_tail(&req->link, &q->backlog);
 	q->num_backlog++;
@@ -285,14 +286,45 @@ void neptune_queue_add(struct neptune_queue *q, struct neptune_request *req)
 	__neptune_queue_add(q, req);
 }
 
-/* The same for two requests, between which no other may come. */
-void neptune_queue_add_pair(struct neptune_queue *q, struct neptune_request *first,
-			    struct neptune_request *second)
+/* The same for a list of requests, between which no other may come. It is left empty. */
+void neptune_queue_add_list(struct neptune_queue *q, struct list_head *requests)
+{
+	struct neptune_request *req, *next;
+
+	guard(spinlock_irqsave)(&q->lock);
+
+	list_for_each_entry_safe(req, next, requests, link)
+		__neptune_queue_add(q, req);
+	INIT_LIST_HEAD(requests);
+}
+
+/* The same again, behind a WAIT for which the host is to hold them. */
+void neptune_queue_add_held(struct neptune_queue *q, struct neptune_request *wait,
+			    struct list_head *requests)
+{
+	struct neptune_request *req;
+
+	list_for_each_entry(req, requests, link) {
+		req->held = true;
+		le32_add_cpu(&wait->cmd.wait.num_commands, 1);
+	}
+
+	list_add(&wait->link, requests);
+	neptune_queue_add_list(q, requests);
+}
+
+/* Adds a fenced request to @names. Returns false if it is not at the host, or there is no room. */
+bool neptune_queue_name_fence(struct neptune_queue *q, struct neptune_request *req,
+			      struct neptune_fence_names *names)
 {
 	guard(spinlock_irqsave)(&q->lock);
 
-	__neptune_queue_add(q, first);
-	__neptune_queue_add(q, second);
+	if (!req->queued || !req->cmd.hdr.fence_id || names->count == ARRAY_SIZE(names->hdrs))
+		return false;
+
+	names->hdrs[names->count++] = req->cmd.hdr;
+
+	return true;
 }
 
 /**
@@ -413,7 +445,7 @@ static void neptune_queue_log_failure(struct neptune_queue *q, struct neptune_re
 {
 	const char *what = "refused";
 
-	if (req->may_fail && req->refused)
+	if ((req->may_fail && req->refused) || req->status == -EAGAIN)
 		return;
 
 	if (!req->refused)

@@ -123,8 +123,11 @@ void neptune_queues_fail(struct neptune_device *ndev, int error);
 
 void neptune_queue_add(struct neptune_queue *q, struct neptune_request *req);
 void neptune_queue_kick(struct neptune_queue *q);
-void neptune_queue_add_pair(struct neptune_queue *q, struct neptune_request *first,
-			    struct neptune_request *second);
+void neptune_queue_add_list(struct neptune_queue *q, struct list_head *requests);
+void neptune_queue_add_held(struct neptune_queue *q, struct neptune_request *wait,
+			    struct list_head *requests);
+bool neptune_queue_name_fence(struct neptune_queue *q, struct neptune_request *req,
+			      struct neptune_fence_names *names);
 bool neptune_queue_add_panic(struct neptune_queue *q, struct neptune_request *req);
 void neptune_queue_start_rpc(struct neptune_queue *q, struct neptune_rpc *rpc);
 int neptune_queue_run_rpc(struct neptune_queue *q, struct neptune_rpc *rpc, long timeout);

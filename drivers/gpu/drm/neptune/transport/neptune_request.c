@@ -187,6 +187,11 @@ void neptune_request_check_reply(struct neptune_request *req, unsigned int lengt
 		return;
 
 	req->refused = true;
+	if (req->held && type == VIRTIO_NEPTUNE_RESP_ERR_DROPPED) {
+		req->status = -EAGAIN;
+		return;
+	}
+
 	switch (type) {
 	case VIRTIO_GPU_RESP_ERR_OUT_OF_MEMORY:
 		req->status = -ENOMEM;
@@ -198,6 +203,9 @@ void neptune_request_check_reply(struct neptune_request *req, unsigned int lengt
 		req->status = -EINVAL;
 		break;
 	case VIRTIO_GPU_RESP_ERR_UNSPEC:
+	case VIRTIO_NEPTUNE_RESP_ERR_NO_FENCE:
+	case VIRTIO_NEPTUNE_RESP_ERR_FENCE_FAILED:
+	case VIRTIO_NEPTUNE_RESP_ERR_DROPPED:
 		req->status = -EIO;
 		break;
 	default:

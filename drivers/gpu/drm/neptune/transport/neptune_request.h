@@ -40,6 +40,7 @@ struct neptune_payload_limits {
  * @status: 0, or why the request failed.
  * @refused: The host said no, or the command could not be sent: it had no effect.
  * @may_fail: A refusal is an answer like any other, and is not logged.
+ * @held: It is sent behind a WAIT. If the host drops it, @status is -EAGAIN.
  * @lazy: Nobody needs the reply soon, so it need not raise an interrupt.
  * @awaited: Somebody is waiting for this fence.
  * @queued: The queue owns the request.
@@ -66,6 +67,7 @@ struct neptune_request {
 	int status;
 	bool refused;
 	bool may_fail;
+	bool held;
 	bool lazy;
 	bool awaited;
 	bool queued;
@@ -100,6 +102,7 @@ struct neptune_request {
 		struct virtio_neptune_set_overlay set_overlay;
 		struct virtio_neptune_set_scanout set_scanout_image;
 		struct virtio_neptune_update_cursor cursor;
+		struct virtio_neptune_wait wait;
 	} cmd;
 
 	union {
@@ -107,6 +110,16 @@ struct neptune_request {
 		struct virtio_gpu_resp_map_info map_info;
 		struct virtio_neptune_resp_crc crc;
 	} short_reply;
+};
+
+/**
+ * struct neptune_fence_names - Fences that the host has, as a WAIT names them
+ * @count: Their number.
+ * @hdrs: The headers of their commands.
+ */
+struct neptune_fence_names {
+	unsigned int count;
+	struct virtio_gpu_ctrl_hdr hdrs[VIRTIO_NEPTUNE_WAIT_FENCES];
 };
 
 static inline bool neptune_request_is_fenced(const struct neptune_request *req)
