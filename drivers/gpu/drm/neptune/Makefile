@@ -19,6 +19,8 @@ neptune-y += \
 	exec/neptune_attach.o \
 	exec/neptune_budget.o \
 	exec/neptune_context.o \
+	exec/neptune_entity.o \
+	exec/neptune_hang.o \
 	exec/neptune_job.o \
 	exec/neptune_sched.o \
 	exec/neptune_submit.o

@@ -11,6 +11,7 @@
 
 #include "core/neptune_device.h"
 #include "exec/neptune_context.h"
+#include "exec/neptune_hang.h"
 #include "exec/neptune_sched.h"
 #include "transport/neptune_queue.h"
 #include "neptune_dump.h"

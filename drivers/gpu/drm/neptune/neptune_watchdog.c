@@ -19,6 +19,7 @@
 #include "core/neptune_log.h"
 #include "display/neptune_kms.h"
 #include "exec/neptune_context.h"
+#include "exec/neptune_hang.h"
 #include "exec/neptune_sched.h"
 #include "transport/neptune_queue.h"
 #include "neptune_dump.h"

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* What the scheduler keeps for a context. Others embed it, and use neptune_sched.h on it. */
+/* What the scheduler keeps for a context. Others embed it, and use only the functions on it. */
 #ifndef NEPTUNE_ENTITY_H
 #define NEPTUNE_ENTITY_H
 
@@ -8,6 +8,8 @@
 #include <linux/mutex.h>
 #include <linux/wait.h>
 
+#include <drm/neptune_drm.h>
+
 #include "exec/neptune_budget.h"
 #include "transport/neptune_cmd.h"
 #include "transport/neptune_poll.h"
@@ -15,6 +17,7 @@
 struct neptune_client;
 struct neptune_device;
 struct neptune_job;
+struct neptune_sched;
 
 /**
  * struct neptune_sched_item - A job, or a deferred action, in the order of an entity
@@ -139,6 +142,47 @@ struct neptune_entity {
 	u64 busy_ns;
 	ktime_t busy_since;
 };
+
+/**
+ * struct neptune_entity_status - An entity's state at one moment
+ * @state: One of &enum drm_neptune_ctx_state.
+ * @refusals: How often the host has refused.
+ * @on_host: The host has the context.
+ * @closed: Its file is closed.
+ * @num_jobs: Jobs accepted and not yet answered.
+ * @num_fences: Those of them that are at the host with a fence.
+ * @busy_ns: How long there has been one of those, other than a poll, in all.
+ */
+struct neptune_entity_status {
+	enum drm_neptune_ctx_state state;
+	u32 refusals;
+	bool on_host;
+	bool closed;
+	unsigned int num_jobs;
+	unsigned int num_fences;
+	u64 busy_ns;
+};
+
+void neptune_entity_init(struct neptune_entity *entity, struct neptune_device *ndev,
+			 void (*release)(struct kref *ref));
+void neptune_entity_fini(struct neptune_entity *entity);
+int neptune_entity_add_rings(struct neptune_entity *entity, u32 num_rings, u64 poll_rings);
+void neptune_entity_remove_rings(struct neptune_entity *entity);
+void neptune_entity_start(struct neptune_entity *entity);
+void neptune_entity_rewind(struct neptune_entity *entity);
+void neptune_entity_close(struct neptune_entity *entity);
+void neptune_entity_lose(struct neptune_entity *entity, int error);
+bool neptune_entity_queue(struct neptune_entity *entity, struct neptune_request *req);
+bool neptune_entity_queue_last(struct neptune_entity *entity, struct neptune_request *req);
+void neptune_entity_note_status(struct neptune_entity *entity, int status);
+int neptune_entity_error(struct neptune_entity *entity);
+struct neptune_entity_status neptune_entity_status(struct neptune_entity *entity);
+
+/* Under the scheduler's lock. */
+void __neptune_entity_note_status(struct neptune_sched *sched, struct neptune_entity *entity,
+				  int status);
+void __neptune_entity_stop(struct neptune_sched *sched, struct neptune_entity *entity,
+			   enum drm_neptune_ctx_state state, int error);
 
 static inline struct neptune_ring *neptune_entity_ring(struct neptune_entity *entity, int index)
 {
