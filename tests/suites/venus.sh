@@ -5,14 +5,15 @@
 # venus: 6.12 7.3
 # needs: venus
 #
-# Venus on the Neptune ioctls shares work between processes, reports a lost device,
-# and falls back to the virtgpu ioctls. CI runs a few of these tests, in one guest.
+# Venus on the Neptune ioctls shares work between processes, sleeps in its waits, reports
+# a lost device, and falls back to the virtgpu ioctls. CI runs a few of these tests.
 
 # shellcheck source=tests/venus/suite.sh
 . "$(dirname "$0")/../venus/suite.sh"
 
 TIMEOUT=/sys/module/neptune/parameters/job_timeout_ms
 SHORT='neptune: .* a (fence|semaphore)|layout|VN_DEBUG|reset .*: (fence|calls)|timeout .*: other'
+SHORT+='|sleeps: (fence|timeline)|its sync file|refused .*: submits'
 
 if ! in_guest; then
 	if [ -n "${NEPTUNE_CI:-}" ]; then
@@ -27,6 +28,11 @@ fi
 refuses()
 {
 	! VN_RENDERER=$1 $TOOLS/sharing fence 2>"$LOGS/refusal" && logged refusal "$2"
+}
+
+naps()
+{
+	! VN_RENDERER=virtgpu $TOOLS/waits fence 2>"$LOGS/naps" && logged naps MAX_SLEEPS
 }
 
 names_its_back_end()
@@ -49,14 +55,25 @@ for name in fence semaphore timeline; do
 done
 check "an exported image has its layout" uses neptune $TOOLS/sharing layout
 check "VN_DEBUG=init names the back end" names_its_back_end
-check "a refused command ends a wait" uses neptune $TOOLS/loss refusal fence
+for name in fence timeline idle calls submits; do
+	check "a refused command ends a wait: $name" uses neptune $TOOLS/loss refusal $name
+done
 check "an unknown VN_RENDERER is refused" refuses other 'takes neptune or virtgpu'
+
+for name in fence exported timeline idle sync-file ahead; do
+	check "a waiter sleeps: $name" uses neptune $TOOLS/waits $name
+done
+check "a waiter on the virtgpu ioctls naps" naps
+check "a wait ends at its deadline" uses neptune $TOOLS/waits deadline
+check "a submit does not wait for its sync file" uses neptune $TOOLS/waits import
+check "a device goes while its alarms are set" uses neptune $TOOLS/waits destroy
 
 for name in $($TOOLS/loss --list); do
 	check "a reset ends a wait: $name" uses neptune $TOOLS/loss reset "$name"
 done
 # A job that holds up nobody gets ten times this.
 echo 400 >$TIMEOUT || exit
+check "a queue may wait for the program for long" uses neptune $TOOLS/waits gate
 for name in $($TOOLS/loss --list); do
 	wanted "a timeout ends a wait: $name" || continue
 	check "a timeout ends a wait: $name" uses neptune $TOOLS/loss timeout "$name"

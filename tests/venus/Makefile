@@ -8,7 +8,7 @@ FLAGS := -Wall -Wextra -Wno-unused-parameter -D_GNU_SOURCE -I$(TOP)/uapi/drm \
 	-I$(TOP)/tests/clients $(shell pkg-config --cflags libdrm vulkan)
 LDLIBS := $(shell pkg-config --libs libdrm vulkan)
 
-all: $(addprefix $(O)/,count-calls loss round-trips sharing)
+all: $(addprefix $(O)/,count-calls loss round-trips sharing waits)
 
 $(O)/%: %.c gpu.c gpu.h
 	mkdir -p $(O)

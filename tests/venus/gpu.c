@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <string.h>
+#include <sys/param.h>
+#include <sys/resource.h>
 
 #include "gpu.h"
 
@@ -7,20 +9,16 @@
 #define FENCE_FILE	VK_EXTERNAL_FENCE_HANDLE_TYPE_SYNC_FD_BIT
 #define SEMAPHORE_FILE	VK_EXTERNAL_SEMAPHORE_HANDLE_TYPE_SYNC_FD_BIT
 #define MAPPABLE	(VK_MEMORY_PROPERTY_HOST_VISIBLE_BIT | VK_MEMORY_PROPERTY_HOST_COHERENT_BIT)
+#define FILL_SIZE	(512 << 10)
+#define TRIAL_FILLS	32
 
 static const char *const extensions[] = {
 	"VK_EXT_external_memory_dma_buf", "VK_EXT_image_drm_format_modifier",
 	"VK_KHR_external_fence_fd", "VK_KHR_external_memory_fd", "VK_KHR_external_semaphore_fd",
 };
 
-struct gpu gpu_open(void)
+static void create_device(struct gpu *gpu)
 {
-	VkApplicationInfo application = {
-		STYPE(APPLICATION_INFO), .apiVersion = VK_API_VERSION_1_2,
-	};
-	VkInstanceCreateInfo instance = {
-		STYPE(INSTANCE_CREATE_INFO), .pApplicationInfo = &application,
-	};
 	VkPhysicalDeviceVulkan12Features features = {
 		STYPE(PHYSICAL_DEVICE_VULKAN_1_2_FEATURES), .timelineSemaphore = VK_TRUE,
 	};
@@ -34,6 +32,30 @@ struct gpu gpu_open(void)
 		.ppEnabledExtensionNames = extensions,
 	};
 	VkCommandPoolCreateInfo pool = { STYPE(COMMAND_POOL_CREATE_INFO) };
+
+	/* A host without dma-bufs still serves whatever shares nothing. */
+	if (vkCreateDevice(gpu->physical, &device, NULL, &gpu->device)) {
+		device.enabledExtensionCount = 0;
+		VK(vkCreateDevice(gpu->physical, &device, NULL, &gpu->device));
+	}
+	vkGetDeviceQueue(gpu->device, 0, 0, &gpu->queue);
+	VK(vkCreateCommandPool(gpu->device, &pool, NULL, &gpu->pool));
+}
+
+static void destroy_device(const struct gpu *gpu)
+{
+	vkDestroyCommandPool(gpu->device, gpu->pool, NULL);
+	vkDestroyDevice(gpu->device, NULL);
+}
+
+struct gpu gpu_open(void)
+{
+	VkApplicationInfo application = {
+		STYPE(APPLICATION_INFO), .apiVersion = VK_API_VERSION_1_2,
+	};
+	VkInstanceCreateInfo instance = {
+		STYPE(INSTANCE_CREATE_INFO), .pApplicationInfo = &application,
+	};
 	VkPhysicalDeviceProperties properties;
 	uint32_t count = 1;
 	struct gpu gpu;
@@ -43,16 +65,19 @@ struct gpu gpu_open(void)
 	EXPECT(count == 1);
 	vkGetPhysicalDeviceProperties(gpu.physical, &properties);
 	EXPECT(strstr(properties.deviceName, "Venus"));
-	VK(vkCreateDevice(gpu.physical, &device, NULL, &gpu.device));
-	vkGetDeviceQueue(gpu.device, 0, 0, &gpu.queue);
-	VK(vkCreateCommandPool(gpu.device, &pool, NULL, &gpu.pool));
+	create_device(&gpu);
 	return gpu;
+}
+
+void gpu_renew_device(struct gpu *gpu)
+{
+	destroy_device(gpu);
+	create_device(gpu);
 }
 
 void gpu_close(const struct gpu *gpu)
 {
-	vkDestroyCommandPool(gpu->device, gpu->pool, NULL);
-	vkDestroyDevice(gpu->device, NULL);
+	destroy_device(gpu);
 	vkDestroyInstance(gpu->instance, NULL);
 }
 
@@ -110,6 +135,15 @@ VkFence gpu_fence(const struct gpu *gpu)
 		STYPE(EXPORT_FENCE_CREATE_INFO), .handleTypes = FENCE_FILE,
 	};
 	VkFenceCreateInfo info = { STYPE(FENCE_CREATE_INFO), .pNext = &export };
+	VkFence fence;
+
+	VK(vkCreateFence(gpu->device, &info, NULL, &fence));
+	return fence;
+}
+
+VkFence gpu_plain_fence(const struct gpu *gpu)
+{
+	VkFenceCreateInfo info = { STYPE(FENCE_CREATE_INFO) };
 	VkFence fence;
 
 	VK(vkCreateFence(gpu->device, &info, NULL, &fence));
@@ -196,7 +230,10 @@ VkCommandBuffer gpu_record(const struct gpu *gpu)
 		STYPE(COMMAND_BUFFER_ALLOCATE_INFO), .commandPool = gpu->pool,
 		.commandBufferCount = 1,
 	};
-	VkCommandBufferBeginInfo begin = { STYPE(COMMAND_BUFFER_BEGIN_INFO) };
+	VkCommandBufferBeginInfo begin = {
+		STYPE(COMMAND_BUFFER_BEGIN_INFO),
+		.flags = VK_COMMAND_BUFFER_USAGE_SIMULTANEOUS_USE_BIT,
+	};
 	VkCommandBuffer commands;
 
 	VK(vkAllocateCommandBuffers(gpu->device, &info, &commands));
@@ -216,6 +253,78 @@ void gpu_barrier(VkCommandBuffer commands)
 			     1, &all, 0, NULL, 0, NULL);
 }
 
+/* With @clock, between its two timestamps. */
+static VkCommandBuffer record_fills(const struct gpu *gpu, VkBuffer buffer, int fills,
+				    VkQueryPool clock)
+{
+	VkCommandBuffer commands = gpu_record(gpu);
+
+	if (clock) {
+		vkCmdResetQueryPool(commands, clock, 0, 2);
+		vkCmdWriteTimestamp(commands, VK_PIPELINE_STAGE_TOP_OF_PIPE_BIT, clock, 0);
+	}
+	for (int i = 0; i < fills; i++) {
+		vkCmdFillBuffer(commands, buffer, 0, VK_WHOLE_SIZE, 0x12345 + i);
+		gpu_barrier(commands);
+	}
+	if (clock)
+		vkCmdWriteTimestamp(commands, VK_PIPELINE_STAGE_BOTTOM_OF_PIPE_BIT, clock, 1);
+	return commands;
+}
+
+/* In microseconds; the least of some tries, since the host may have other work. */
+static double time_fills(const struct gpu *gpu, VkBuffer buffer, int fills)
+{
+	VkQueryPoolCreateInfo info = {
+		STYPE(QUERY_POOL_CREATE_INFO), .queryType = VK_QUERY_TYPE_TIMESTAMP,
+		.queryCount = 2,
+	};
+	VkPhysicalDeviceProperties properties;
+	uint64_t ticks[2], least = UINT64_MAX;
+	VkQueryPool clock;
+
+	VK(vkCreateQueryPool(gpu->device, &info, NULL, &clock));
+	for (int i = 0; i < 5; i++) {
+		VK(gpu_submit(gpu, (struct work){
+			.commands = record_fills(gpu, buffer, fills, clock),
+		}));
+		VK(vkQueueWaitIdle(gpu->queue));
+		VK(vkGetQueryPoolResults(gpu->device, clock, 0, 2, sizeof(ticks), ticks,
+					 sizeof(*ticks),
+					 VK_QUERY_RESULT_64_BIT | VK_QUERY_RESULT_WAIT_BIT));
+		least = MIN(least, ticks[1] - ticks[0]);
+	}
+	vkGetPhysicalDeviceProperties(gpu->physical, &properties);
+	return least * properties.limits.timestampPeriod / 1e3;
+}
+
+struct job gpu_job(const struct gpu *gpu, double microseconds)
+{
+	VkBufferCreateInfo info = {
+		STYPE(BUFFER_CREATE_INFO), .size = FILL_SIZE,
+		.usage = VK_BUFFER_USAGE_TRANSFER_DST_BIT,
+	};
+	VkMemoryAllocateInfo allocation = { STYPE(MEMORY_ALLOCATE_INFO) };
+	VkMemoryRequirements needs;
+	VkDeviceMemory memory;
+	VkBuffer buffer;
+	struct job job;
+	int fills;
+
+	VK(vkCreateBuffer(gpu->device, &info, NULL, &buffer));
+	vkGetBufferMemoryRequirements(gpu->device, buffer, &needs);
+	allocation.allocationSize = needs.size;
+	allocation.memoryTypeIndex = __builtin_ctz(needs.memoryTypeBits);
+	VK(vkAllocateMemory(gpu->device, &allocation, NULL, &memory));
+	VK(vkBindBufferMemory(gpu->device, buffer, memory, 0));
+
+	fills = 1 + microseconds * TRIAL_FILLS / time_fills(gpu, buffer, TRIAL_FILLS);
+	job.microseconds = time_fills(gpu, buffer, fills);
+	job.commands = record_fills(gpu, buffer, fills, VK_NULL_HANDLE);
+	VK(vkEndCommandBuffer(job.commands));
+	return job;
+}
+
 VkResult gpu_submit(const struct gpu *gpu, struct work work)
 {
 	VkPipelineStageFlags stage = VK_PIPELINE_STAGE_ALL_COMMANDS_BIT;
@@ -230,7 +339,8 @@ VkResult gpu_submit(const struct gpu *gpu, struct work work)
 		STYPE(SUBMIT_INFO), .pNext = &values,
 		.waitSemaphoreCount = num_waits, .pWaitSemaphores = &work.wait,
 		.pWaitDstStageMask = &stage,
-		.commandBufferCount = !!work.commands, .pCommandBuffers = &work.commands,
+		.commandBufferCount = work.commands || work.job,
+		.pCommandBuffers = work.job ? &work.job->commands : &work.commands,
 		.signalSemaphoreCount = num_signals, .pSignalSemaphores = work.signals,
 	};
 	VkResult result = work.commands ? vkEndCommandBuffer(work.commands) : VK_SUCCESS;
@@ -251,4 +361,12 @@ VkResult gpu_wait_timeline(const struct gpu *gpu, VkSemaphore timeline, uint64_t
 	};
 
 	return vkWaitSemaphores(gpu->device, &info, UINT64_MAX);
+}
+
+long count_sleeps(void)
+{
+	struct rusage usage;
+
+	MUST(getrusage(RUSAGE_THREAD, &usage));
+	return usage.ru_nvcsw;
 }

@@ -27,6 +27,8 @@ struct buffer {
 };
 
 struct gpu gpu_open(void);
+/* Destroys the device, and makes another in the same instance. */
+void gpu_renew_device(struct gpu *gpu);
 void gpu_close(const struct gpu *gpu);
 
 /* All of these can be exported: as a dma-buf or, but for a timeline, as a sync file. */
@@ -36,6 +38,9 @@ VkDeviceMemory gpu_allocate(const struct gpu *gpu, VkMemoryRequirements needs, V
 struct buffer gpu_buffer(const struct gpu *gpu, VkDeviceSize size, int import);
 VkFence gpu_fence(const struct gpu *gpu);
 VkSemaphore gpu_semaphore(const struct gpu *gpu, VkSemaphoreType type);
+
+/* Venus waits in another way for a fence that cannot be exported. */
+VkFence gpu_plain_fence(const struct gpu *gpu);
 
 int gpu_export_memory(const struct gpu *gpu, VkDeviceMemory memory);
 int gpu_export_fence(const struct gpu *gpu, VkFence fence);
@@ -47,17 +52,30 @@ VkCommandBuffer gpu_record(const struct gpu *gpu);
 /* Makes what was written so far visible to later commands and to the CPU. */
 void gpu_barrier(VkCommandBuffer commands);
 
+/* Work that takes a while, and that can be submitted again and again. */
+struct job {
+	VkCommandBuffer commands;
+	/* By the GPU's own clock. */
+	double microseconds;
+};
+
+struct job gpu_job(const struct gpu *gpu, double microseconds);
+
 /* Any member may be zero. The values are for timelines. */
 struct work {
+	/* gpu_submit() ends the recording of @commands. @job runs in their place. */
 	VkCommandBuffer commands;
+	const struct job *job;
 	VkSemaphore wait, signals[2];
 	uint64_t wait_value, signal_value;
 	VkFence fence;
 };
 
-/* Ends the recording, too. */
 VkResult gpu_submit(const struct gpu *gpu, struct work work);
 VkResult gpu_wait_fence(const struct gpu *gpu, VkFence fence);
 VkResult gpu_wait_timeline(const struct gpu *gpu, VkSemaphore timeline, uint64_t value);
+
+/* How often the calling thread has gone to sleep. */
+long count_sleeps(void);
 
 #endif

@@ -19,6 +19,8 @@
 
 #define RESET_FILE	"/sys/kernel/debug/dri/0/reset"
 #define RUN_UP_US	500000
+/* After so many, which take seconds, Venus looks for a dead renderer. */
+#define WATCHDOG_NAPS	1000
 
 static struct gpu gpu, other;
 static VkSemaphore gate, timeline;
@@ -99,7 +101,11 @@ static VkResult wait_sync_file(void)
 
 static VkResult wait_semaphore(void)
 {
-	return gpu_submit(&gpu, (struct work){ .wait = gpu_import_semaphore(&gpu, sync_file) });
+	struct work work = {
+		.wait = gpu_import_semaphore(&gpu, sync_file), .fence = gpu_plain_fence(&gpu),
+	};
+
+	return gpu_submit(&gpu, work) ?: gpu_wait_fence(&gpu, work.fence);
 }
 
 /* The fence fails, but only a reset takes the other device too. */
@@ -132,6 +138,15 @@ static VkResult keep_calling(void)
 	return wait_fence();
 }
 
+static VkResult keep_submitting(void)
+{
+	VkResult result;
+
+	while (!(result = gpu_submit(&gpu, (struct work){ .wait = gate })))
+		usleep(10000);
+	return result;
+}
+
 /* Vulkan does not list VK_ERROR_DEVICE_LOST for any of these. */
 static void make_other_calls(VkCommandBuffer recording)
 {
@@ -160,7 +175,7 @@ static const struct {
 	{ "fence", wait_fence }, { "timeline", wait_timeline }, { "idle", wait_idle },
 	{ "query", wait_query }, { "event", poll_event }, { "sync-file", wait_sync_file },
 	{ "semaphore", wait_semaphore }, { "other-device", wait_in_other_device },
-	{ "calls", keep_calling },
+	{ "calls", keep_calling }, { "submits", keep_submitting },
 };
 
 static void *reset_soon(void *unused)
@@ -183,10 +198,10 @@ static void send_bad_command(void)
 
 static void lose(const char *cause, VkResult (*wait)(void))
 {
-	VkFenceCreateInfo plain = { STYPE(FENCE_CREATE_INFO) };
 	VkCommandBuffer recording;
 	pthread_t thread;
 	VkResult result;
+	long naps;
 
 	reset = !strcmp(cause, "reset");
 	gpu = gpu_open();
@@ -195,7 +210,7 @@ static void lose(const char *cause, VkResult (*wait)(void))
 		other = gpu_open();
 	gate = gpu_semaphore(&gpu, VK_SEMAPHORE_TYPE_TIMELINE);
 	timeline = gpu_semaphore(&gpu, VK_SEMAPHORE_TYPE_TIMELINE);
-	VK(vkCreateFence(gpu.device, &plain, NULL, &fence));
+	fence = gpu_plain_fence(&gpu);
 	exported = gpu_fence(&gpu);
 	if (strcmp(cause, "refusal"))
 		submit_stuck_work();
@@ -206,10 +221,13 @@ static void lose(const char *cause, VkResult (*wait)(void))
 		EXPECT(!pthread_create(&thread, NULL, reset_soon, NULL));
 	else
 		lost_at = now_ms();
+	naps = count_sleeps();
 	result = wait();
+	naps = count_sleeps() - naps;
 	printf("result %d, %.0f ms after the %s\n", result, now_ms() - lost_at,
 	       reset ? "reset began" : "submit");
 	EXPECT(result == VK_ERROR_DEVICE_LOST && lost_at);
+	EXPECT(strcmp(cause, "refusal") || naps < WATCHDOG_NAPS);
 
 	EXPECT(wait_fence() == VK_ERROR_DEVICE_LOST);
 	EXPECT(gpu_submit(&gpu, (struct work){ .wait = gate }) == VK_ERROR_DEVICE_LOST);

@@ -13,8 +13,10 @@ struct vn_device;
 struct vn_device_memory;
 struct vn_instance;
 struct vn_physical_device;
+struct vn_queue;
 struct vn_renderer;
 struct vn_renderer_submit_batch;
+struct vn_renderer_sync;
 
 /* VN_RENDERER=neptune or virtgpu leaves no choice. */
 VkResult
@@ -49,6 +51,19 @@ vn_instance_vouch(struct vn_instance *instance, VkResult result);
 /* The result of a wait for a sync file that has signaled, or for -1. */
 VkResult
 vn_sync_file_result(struct vn_device *dev, int fd);
+
+/* Signals the sync once the queue has done what the ring holds up to seqno. */
+VkResult
+vn_queue_signal_sync(struct vn_queue *queue,
+                     uint32_t seqno,
+                     struct vn_renderer_sync *sync,
+                     uint64_t value);
+
+/* The host runs no later command before the sync file has signaled. Where it
+ * can, this returns at once. It returns false if the device is lost.
+ */
+bool
+vn_wait_for_sync_file(struct vn_device *dev, int fd);
 
 /* Until this is called again with NULL, the calling thread presents. */
 void

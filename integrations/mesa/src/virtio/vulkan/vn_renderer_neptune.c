@@ -166,6 +166,7 @@ neptune_sync_wrap(struct neptune *npt,
    }
 
    *sync = state;
+   sync->base.sync_id = state.handle;
    *out_sync = &sync->base;
    return VK_SUCCESS;
 }
@@ -440,6 +441,28 @@ neptune_submit(struct vn_renderer *renderer,
    STACK_ARRAY_FINISH(jobs);
 
    return result;
+}
+
+/* Ring 0 keeps its order, and so do all jobs that have commands. */
+static bool
+neptune_hold_jobs(struct vn_renderer *renderer, int sync_file)
+{
+   struct vn_renderer_sync *sync;
+
+   if (neptune_sync_import(renderer, sync_file, true, &sync) != VK_SUCCESS)
+      return false;
+
+   const struct drm_neptune_sync wait = { .handle = sync->sync_id };
+   const struct drm_neptune_job job = { .waits = NEPTUNE_ARRAY(&wait, 1) };
+   struct drm_neptune_submit args = {
+      .jobs = NEPTUNE_ARRAY(&job, 1),
+      .flags = DRM_NEPTUNE_SUBMIT_WAIT_ROOM,
+   };
+   const bool held =
+      !drmIoctl(to_neptune(renderer)->fd, DRM_IOCTL_NEPTUNE_SUBMIT, &args);
+
+   neptune_sync_destroy(renderer, sync);
+   return held;
 }
 
 /* buffers */
@@ -919,6 +942,7 @@ static const struct vn_renderer neptune_renderer = {
       .wait = neptune_wait,
       .is_lost = neptune_is_lost,
       .lose = neptune_mark_lost,
+      .hold_jobs = neptune_hold_jobs,
    },
    .shmem_ops = {
       .create = neptune_shmem_create,
