@@ -354,6 +354,7 @@ static bool cmd_resource_flush(VirtIOGPU *g,
 {
     bool fenced = cmd->cmd_hdr.flags & VIRTIO_GPU_FLAG_FENCE;
     VirtIOGPUNeptune *n = neptune(g);
+    struct virtio_gpu_simple_resource *res;
     struct virtio_gpu_resource_flush rf;
     uint32_t scanouts;
 
@@ -364,7 +365,9 @@ static bool cmd_resource_flush(VirtIOGPU *g,
 
     scanouts = neptune_display_flush(&n->display, rf.resource_id, &rf.r,
                                      fenced);
-    if (!scanouts) {
+    /* Behind a WAIT, the fence's id may be too old for the renderer. */
+    res = virtio_gpu_find_resource(g, rf.resource_id);
+    if (!scanouts && !(res && res->blob_size && n->pace.guest_waits)) {
         return false;
     }
 

@@ -121,7 +121,7 @@ static bool can_go_on(NeptuneWaits *waits, NeptuneWait *wait)
     struct virtio_gpu_ctrl_command *cmd;
 
     QTAILQ_FOREACH(cmd, &wait->held, next) {
-        /* The extension answers a flush without the renderer. */
+        /* The extension answers a blob's flush without the renderer. */
         if (cmd->cmd_hdr.type != VIRTIO_GPU_CMD_RESOURCE_FLUSH &&
             would_end_early(waits->gpu, &cmd->cmd_hdr)) {
             return false;
