@@ -137,6 +137,47 @@ static void test_flip(int num_fences)
 	igt_assert_eq(host_counter("waits_met"), met + named);
 }
 
+static void test_flip_time(void)
+{
+	struct scene scene = scene_create();
+
+	for (int i = 0; i < 8; i++) {
+		int64_t opened;
+
+		host_do("close %d", GAME);
+		draw_frame(&scene, scene.game, 0);
+		head_start_flip(scene.head, &scene.new);
+		host_sync();
+		usleep(2 * USEC_PER_SEC / DEFAULT_HZ);
+		opened = now_ns();
+		host_do("open %d", GAME);
+		igt_assert_lt_s64(opened, kms_wait_flip(scene.kms).time_ns);
+	}
+}
+
+/* The second flip's job waits for the first flip, which a stalled host has not been sent. */
+static void test_flip_behind_stall(void)
+{
+	struct scene scene = scene_create();
+	struct job job = marked_job(0, GAME);
+	int first, second;
+
+	host_do("stall");
+	kms_set(scene.kms, scene.head->primary, "FB_ID", scene.new.id);
+	igt_assert_eq(__kms_commit(scene.kms, 0), 0);
+	kms_set(scene.kms, scene.head->primary, "FB_ID", scene.old.id);
+	head_want_out_fence(scene.head, &first);
+	igt_assert_eq(__kms_commit(scene.kms, 0), 0);
+
+	job_wait(&job, syncobj_from_fence(scene.game, first), 0);
+	kms_set(scene.kms, scene.head->primary, "IN_FENCE_FD", job_submit_fenced(scene.game, &job));
+	head_want_out_fence(scene.head, &second);
+	head_start_flip(scene.head, &scene.new);
+	host_do("resume");
+	assert_fence_ok(second);
+	finish_flip(&scene, NEW);
+}
+
 /* Whatever becomes of the WAIT, the frame is shown once it is drawn, and not before. */
 static void test_flip_falls_back(const char *fault)
 {
@@ -329,6 +370,35 @@ static void test_job_of_closed_file(void)
 	assert_fence_ok(fence);
 }
 
+static void test_job_of_killed_client(void)
+{
+	struct scene scene = scene_create();
+	struct job follower = marked_job(RINGLESS, OTHER);
+	int third = open_with_context(), fence;
+	struct bo frame = bo_share(&scene.new.image.bo, third);
+	struct client *client = client_alloc();
+
+	draw_window(&scene);
+	client_fork(client) {
+		struct job later = marked_job(RINGLESS, LATER);
+
+		composite(&scene, -1);
+		job_exec(scene.compositor, &later);
+		pause();
+	}
+	close(scene.compositor);
+	host_wait_counter("waits", 1);
+	client_wait_blocked(client);
+	job_write(&follower, &frame);
+	fence = job_exec_fenced(third, &follower);
+	client_kill(client);
+	assert_held_back(OTHER);
+
+	host_do("open %d", GAME);
+	assert_fence_ok(fence);
+	assert_held_back(LATER);
+}
+
 /* Held jobs take slots that the budget does not count. */
 static void test_many_jobs(void)
 {
@@ -378,6 +448,14 @@ int igt_main()
 	igt_describe("The guest waits if one of the fences is another driver's.");
 	neptune_subtest("flip-foreign-fence")
 		test_guest_waits(true);
+
+	igt_describe("A flip's event has a time after its frame was drawn.");
+	neptune_subtest("flip-time")
+		test_flip_time();
+
+	igt_describe("A flip's fence holds no earlier flip back.");
+	neptune_subtest("flip-behind-stall")
+		test_flip_behind_stall();
 
 	igt_describe("A host that does not offer WAIT gets none.");
 	neptune_subtest("flip-old-host") {
@@ -434,6 +512,10 @@ int igt_main()
 	igt_describe("A held job outlives its file.");
 	neptune_subtest("job-of-closed-file")
 		test_job_of_closed_file();
+
+	igt_describe("Nothing passes a killed client's held job, and its later ones are dropped.");
+	neptune_subtest("job-of-killed-client")
+		test_job_of_killed_client();
 
 	igt_describe("Only a few jobs are held at the host. The others wait in the guest.");
 	neptune_subtest("many-jobs")

@@ -241,6 +241,26 @@ static void test_unserved_cursor(void)
 	igt_assert_eq(host_counter("resets"), resets);
 }
 
+/* Such a framebuffer has no resource of its own. */
+static void test_hidden_shadow(void)
+{
+	struct head *head = head_open();
+	struct fb fb = fb_create(head->kms, IMAGE_DUMB, 1);
+	struct drm_neptune_layout layout = fb.image.layout;
+	struct gate gate = gate_create();
+
+	head_show(head, &fb);
+	layout.format = DRM_FORMAT_XBGR8888;
+	fb = fb_add(head->kms, image_of_kind(head->kms->fd, IMAGE_DUMB, layout));
+	head_set_fb(head, &fb, 0, 0);
+	kms_set(head->kms, head->primary, "CRTC_X", layout.width);
+	kms_set(head->kms, head->primary, "IN_FENCE_FD", gate.fence);
+	kms_commit_flip(head->kms, 0);
+	gate_open(&gate);
+	kms_wait_flip(head->kms);
+	igt_assert_eq(head_get(head, "enabled"), 0);
+}
+
 static void test_no_aliases(void)
 {
 	struct drm_neptune_layout layout =
@@ -392,6 +412,12 @@ int igt_main()
 	neptune_subtest("unserved-cursor") {
 		assume_not_qemu("virgl=1 cursor_queue=0 readback=fatal");
 		test_unserved_cursor();
+	}
+
+	igt_describe("A picture that needs a shadow can be flipped off the screen, with a fence.");
+	neptune_subtest("hidden-shadow") {
+		assume_not_qemu("virgl=1");
+		test_hidden_shadow();
 	}
 
 	igt_describe("An unknown host gets a cursor's own resource, and is not asked to read it.");

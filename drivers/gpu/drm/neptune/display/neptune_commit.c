@@ -97,9 +97,10 @@ static bool neptune_flip_post(struct neptune_commit *commit)
 			fence = state->fence;
 	}
 
-	/* An earlier commit that was not complete would have given this one EBUSY. */
-	if (fence)
-		neptune_scanout_hold(scanout, fence);
+	if (fence && !neptune_scanout_hold(scanout, fence))
+		return false;
+
+	/* An earlier commit that had not reached flip_done would have given this one EBUSY. */
 	neptune_commit_post(commit);
 
 	return true;
@@ -136,7 +137,7 @@ int neptune_atomic_commit(struct drm_device *drm, struct neptune_commit *commit,
 {
 	int ret;
 
-	if (!nonblock || commit->async_update)
+	if (!nonblock)
 		return drm_atomic_helper_commit(drm, commit, nonblock);
 
 	ret = drm_atomic_helper_setup_commit(commit, true);

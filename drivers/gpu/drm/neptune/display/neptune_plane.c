@@ -402,7 +402,7 @@ bool neptune_plane_posts_at_once(struct drm_plane_state *state, bool unready)
 		return true;
 
 	return !neptune_plane_is_cursor(state->plane) &&
-	       (surface->show == NEPTUNE_SHOW_TEXTURE || !surface->res->backing_is_dma);
+	       (surface->show == NEPTUNE_SHOW_TEXTURE || !surface->bo->res.backing_is_dma);
 }
 
 static int neptune_plane_prepare_fb(struct drm_plane *plane, struct drm_plane_state *state)

@@ -407,6 +407,7 @@ static void neptune_scanout_drawn(struct dma_fence *fence, struct dma_fence_cb *
 
 	scoped_guard(spinlock_irqsave, &scanout->lock) {
 		scanout->hold.active = false;
+		scanout->hold.tick = neptune_vblank_count(scanout->vblank);
 		/* Other hosts also fail jobs whose frames the in-tree driver shows. */
 		scanout->hold.failed = fence->error && scanout->ndev->host.has_waits;
 		neptune_scanout_update(scanout);
@@ -415,8 +416,11 @@ static void neptune_scanout_drawn(struct dma_fence *fence, struct dma_fence_cb *
 	neptune_queue_kick(scanout->ndev->control);
 }
 
-/* The frame that is about to be posted is not shown, nor done, before @fence has signalled. */
-void neptune_scanout_hold(struct neptune_scanout *scanout, struct dma_fence *fence)
+/*
+ * The frame that is about to be posted is not shown, nor done, before @fence has signalled.
+ * Returns false if an earlier one would be held with it, whose out-fence @fence may need.
+ */
+bool neptune_scanout_hold(struct neptune_scanout *scanout, struct dma_fence *fence)
 {
 	struct neptune_scanout_hold *hold = &scanout->hold;
 	struct neptune_fence_names names = {};
@@ -425,6 +429,9 @@ void neptune_scanout_hold(struct neptune_scanout *scanout, struct dma_fence *fen
 		names.count = 0;
 
 	scoped_guard(spinlock_irq, &scanout->lock) {
+		if (scanout->done != scanout->posted)
+			return false;
+
 		scanout->committing = true;
 		scanout->posted++;
 		hold->active = true;
@@ -435,6 +442,8 @@ void neptune_scanout_hold(struct neptune_scanout *scanout, struct dma_fence *fen
 	hold->fence = dma_fence_get(fence);
 	if (dma_fence_add_callback(fence, &hold->cb, neptune_scanout_drawn))
 		neptune_scanout_drawn(fence, &hold->cb);
+
+	return true;
 }
 
 /* Once that fence, if there was one, has signalled. */
@@ -544,10 +553,17 @@ u64 neptune_scanout_commit(struct neptune_scanout *scanout, bool async)
 /* The number of the last post that the host has taken in, and whether it seems stuck. */
 u64 neptune_scanout_done(struct neptune_scanout *scanout, bool *overdue)
 {
+	const struct neptune_scanout_hold *hold = &scanout->hold;
+
 	guard(spinlock_irqsave)(&scanout->lock);
 
 	*overdue = scanout->pending &&
 		   time_after(jiffies, scanout->sent_at + SCANOUT_OVERDUE_JIFFIES);
+
+	/* An event's time is the last vblank's, which must not be before the frame was drawn. */
+	if (hold->post && scanout->done == hold->post && !scanout->async &&
+	    neptune_vblank_count(scanout->vblank) == hold->tick)
+		return hold->post - 1;
 
 	return scanout->done;
 }

@@ -89,6 +89,7 @@ struct neptune_scanout_gamma {
  * @wait: Asks it to.
  * @dropped: The host has not carried out the update that it was to hold.
  * @post: The frame's last post.
+ * @tick: The vblank count when @fence signalled.
  * @failed: @fence has failed, so that post is done without being shown.
  */
 struct neptune_scanout_hold {
@@ -99,6 +100,7 @@ struct neptune_scanout_hold {
 	struct neptune_scanout_request wait;
 	bool dropped;
 	u64 post;
+	u32 tick;
 	bool failed;
 };
 
@@ -171,7 +173,7 @@ void neptune_scanout_init(struct neptune_scanout *scanout, struct neptune_device
 			  unsigned int index, struct neptune_vblank *vblank,
 			  void (*caught_up)(struct neptune_scanout *));
 
-void neptune_scanout_hold(struct neptune_scanout *scanout, struct dma_fence *fence);
+bool neptune_scanout_hold(struct neptune_scanout *scanout, struct dma_fence *fence);
 void neptune_scanout_end_hold(struct neptune_scanout *scanout);
 void neptune_scanout_begin(struct neptune_scanout *scanout);
 void neptune_scanout_post(struct neptune_scanout *scanout, struct neptune_surface *surface,

@@ -98,7 +98,8 @@ void neptune_fence_note_waiter(struct neptune_device *ndev, struct dma_fence *fe
 bool neptune_fence_name(struct neptune_device *ndev, struct dma_fence *fence,
 			struct neptune_fence_names *names)
 {
-	bool named = ndev->host.has_waits;
+	/* A held command that cannot be mapped is given up, and the host would hold the next. */
+	bool named = ndev->host.has_waits && !ndev->uses_dma_api;
 	struct dma_fence_unwrap cursor;
 	struct dma_fence *part;
 

@@ -48,10 +48,12 @@ struct neptune_dep {
  * struct neptune_offer - Asks the host to do a job's waiting
  * @wait: The WAIT that goes ahead of the job. It holds a reference to that while it is queued.
  * @job: The job.
+ * @work: Drops the unsent jobs of a killed process, which this has held up.
  */
 struct neptune_offer {
 	struct neptune_request wait;
 	struct neptune_job *job;
+	struct work_struct work;
 };
 
 /**

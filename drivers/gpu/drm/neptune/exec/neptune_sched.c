@@ -414,6 +414,14 @@ static bool neptune_job_is_offered(struct neptune_job *job)
 	return job->offer && READ_ONCE(job->ring->entity->offered) == job;
 }
 
+static void neptune_sched_drop_work(struct work_struct *work)
+{
+	struct neptune_job *job = container_of(work, struct neptune_offer, work)->job;
+
+	neptune_sched_drop_unsent(job->ring->entity);
+	neptune_job_put(job);
+}
+
 /* The job counts as sent from here on, or else waits in the guest like any other. */
 static void neptune_sched_end_offer(struct neptune_job *job, bool sent)
 {
@@ -432,6 +440,12 @@ static void neptune_sched_end_offer(struct neptune_job *job, bool sent)
 		neptune_sched_count_sent(sched, job);
 	} else {
 		job->req.held = false;
+	}
+
+	if (job->ring->entity->dropping && !job->ring->entity->error) {
+		refcount_inc(&job->users);
+		INIT_WORK(&job->offer->work, neptune_sched_drop_work);
+		queue_work(job->ndev->teardown_wq, &job->offer->work);
 	}
 
 	neptune_sched_wake(sched, job->ring);
@@ -540,7 +554,6 @@ static void neptune_sched_offer(struct neptune_sched *sched, struct neptune_job 
 	sched->num_offered++;
 	refcount_inc(&job->users);
 	job->offer->wait.done = neptune_sched_offer_answered;
-	job->req.lazy = false;
 	list_add(&job->req.link, &held);
 	neptune_queue_add_held(q, &job->offer->wait, &held);
 }
@@ -814,10 +827,13 @@ static void __neptune_sched_cancel(struct neptune_entity *entity, int error, boo
 			list_del_init(&entity->active_link);
 	}
 
-	/* An offer cannot be taken back. */
-	scoped_guard(spinlock_irq, &entity->ndev->control->complete_lock)
+	/* An offer cannot be taken back. If its job may yet count, its end comes back here. */
+	scoped_guard(spinlock_irq, &entity->ndev->control->complete_lock) {
+		if (entity->offered && !sent_too)
+			return;
 		if (entity->offered)
 			neptune_sched_end_offer(entity->offered, true);
+	}
 
 	neptune_for_each_ring(entity, i) {
 		struct neptune_ring *ring = neptune_entity_ring(entity, i);
