@@ -54,6 +54,16 @@ mount_root()
 	done
 }
 
+# share_checkout RELEASE: that root then has the checkout and the cache.
+share_checkout()
+{
+	local shared
+
+	for shared in "$NEPTUNE_CACHE" "$PWD"; do
+		mount --mkdir --bind "$shared" "$ROOTS/$1/root$shared" || return
+	done
+}
+
 mount_roots()
 {
 	local release

@@ -29,5 +29,13 @@ check-intree: ## Build inside a kernel source tree, as a module and built in
 check-arm64: ## Run the project's IGT tests in arm64 guests, with 4 and 16 KiB pages
 	@tests/arm64/run
 
-.PHONY: packages
+check-arm64-desktop: ## Run sway, vkcube and Direct3D 11 there, with Debian's Mesa and ours
+	@ARCHS=arm64 tools/packaging/packages mesa
+	@tests/arm64/desktop $(if $(T),'$(T)')
+
+check-guest: ## Install neptune-guest in Debian 13, run games, upgrade Mesa and remove it
+	@ARCHS='amd64 i386' tools/packaging/packages driver mesa
+	@tests/guest-packages/run $(if $(T),'$(T)')
+
+.PHONY: packages check-arm64-desktop check-guest
 .PHONY: install uninstall deb rpm arch-package check-install check-intree check-arm64
