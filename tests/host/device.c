@@ -184,7 +184,7 @@ static void log_command(const struct request *request)
 	};
 }
 
-void device_execute(struct request *request)
+static void execute(struct request *request)
 {
 	struct command_type *type = find_type(request->hdr.type);
 
@@ -227,8 +227,10 @@ static void dispatch(struct request *request)
 	counters.bytes += request->size;
 	counters.slots += request->queue == &transport.queues[CONTROL_QUEUE];
 	counters.slots_peak = MAX(counters.slots_peak, counters.slots);
-	if (request->queue != &transport.queues[CONTROL_QUEUE] || !held_take(request))
-		device_execute(request);
+	if (request->queue == &transport.queues[CONTROL_QUEUE])
+		held_admit(request, execute);
+	else
+		execute(request);
 }
 
 void device_kicked(u64 count)

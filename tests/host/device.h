@@ -27,7 +27,6 @@ struct command_type {
 /* Ends with an entry that has no name. */
 extern struct command_type command_types[];
 
-void device_execute(struct request *request);
 void device_kicked(u64 count);
 /* Does all that is due. */
 void device_run(void);

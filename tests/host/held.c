@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "held.h"
 
-#include "device.h"
 #include "job.h"
 #include "reply.h"
 #include "report.h"
@@ -18,6 +17,7 @@ struct batch {
 	struct link link;
 	struct request *request;
 	struct list commands;
+	void (*execute)(struct request *request);
 	struct timer timer;
 };
 
@@ -40,23 +40,52 @@ static void drop(struct request *request)
 	reply_send(request);
 }
 
-bool held_take(struct request *request)
+static void strike_fence(struct batch *batch, const struct request *ended)
+{
+	struct virtio_neptune_wait *wait = &batch->request->command->wait;
+
+	for (int i = wait->num_fences - 1; i >= 0; i--) {
+		if (memcmp(&wait->fences[i], &ended->hdr, sizeof(ended->hdr)))
+			continue;
+		wait->fences[i] = wait->fences[--wait->num_fences];
+		if (is_error(ended->response))
+			batch->request->response = VIRTIO_NEPTUNE_RESP_ERR_FENCE_FAILED;
+		if (!wait->num_fences || is_error(ended->response))
+			timer_start(&batch->timer, 0);
+	}
+}
+
+static void end_fence(const struct request *request)
+{
+	struct fence *fence = find_fence(&request->hdr);
+
+	list_remove(&fence->link);
+	free(fence);
+	list_for_each(batch, &batches, struct batch, link)
+		strike_fence(batch, request);
+}
+
+void held_admit(struct request *request, void (*execute)(struct request *request))
 {
 	if (request->hdr.flags & VIRTIO_GPU_FLAG_FENCE) {
 		struct fence *fence = zalloc(sizeof(*fence));
 
 		fence->hdr = request->hdr;
 		list_append(&fences, &fence->link);
+		request->answered = end_fence;
 	}
-	if (!to_come)
-		return false;
+	if (!to_come) {
+		execute(request);
+		return;
+	}
 
 	to_come--;
-	if (newest)
+	if (newest) {
+		newest->execute = execute;
 		list_append(&newest->commands, &request->link);
-	else
+	} else {
 		drop(request);
-	return true;
+	}
 }
 
 static bool can_go_on(const struct batch *batch)
@@ -91,7 +120,7 @@ static void end_batch(struct timer *timer)
 	list_for_each(request, &batch->commands, struct request, link) {
 		list_remove(&request->link);
 		if (wait->response == RESP_OK)
-			device_execute(request);
+			batch->execute(request);
 		else
 			drop(request);
 	}
@@ -123,33 +152,6 @@ void held_refuse(struct request *request)
 {
 	to_come = request->command->wait.num_commands;
 	newest = NULL;
-}
-
-static void strike_fence(struct batch *batch, const struct request *ended)
-{
-	struct virtio_neptune_wait *wait = &batch->request->command->wait;
-
-	for (int i = wait->num_fences - 1; i >= 0; i--) {
-		if (memcmp(&wait->fences[i], &ended->hdr, sizeof(ended->hdr)))
-			continue;
-		wait->fences[i] = wait->fences[--wait->num_fences];
-		if (is_error(ended->response))
-			batch->request->response = VIRTIO_NEPTUNE_RESP_ERR_FENCE_FAILED;
-		if (!wait->num_fences || is_error(ended->response))
-			timer_start(&batch->timer, 0);
-	}
-}
-
-void held_note_reply(const struct request *request)
-{
-	struct fence *fence = find_fence(&request->hdr);
-
-	if (!fence)
-		return;
-	list_remove(&fence->link);
-	free(fence);
-	list_for_each(batch, &batches, struct batch, link)
-		strike_fence(batch, request);
 }
 
 void held_reset(void)

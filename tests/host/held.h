@@ -5,12 +5,11 @@
 
 #include "virtqueue.h"
 
-/* Sees each command of the control queue. Returns true if it has taken the request over. */
-bool held_take(struct request *request);
+/* For each command of the control queue. Calls @execute for it now, later or never. */
+void held_admit(struct request *request, void (*execute)(struct request *request));
 u32 cmd_wait(struct request *request);
 /* With the response to a WAIT that cmd_wait() has not accepted, or has never seen. */
 void held_refuse(struct request *request);
-void held_note_reply(const struct request *request);
 void held_reset(void);
 
 #endif

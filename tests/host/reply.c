@@ -3,7 +3,6 @@
 
 #include <sys/eventfd.h>
 
-#include "held.h"
 #include "report.h"
 #include "settings.h"
 
@@ -129,7 +128,8 @@ void *reply_create(struct request *request, size_t size)
 
 void reply_send(struct request *request)
 {
-	held_note_reply(request);
+	if (request->answered)
+		request->answered(request);
 	list_append(&outbox, &request->link);
 	outbox_count++;
 }

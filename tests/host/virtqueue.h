@@ -86,6 +86,7 @@ struct request {
 	void *reply;		/* starts with a header; NULL if there is no more */
 	size_t reply_size;
 	int lie;
+	void (*answered)(const struct request *request);	/* or NULL */
 };
 
 static inline bool has_feature(unsigned int bit)
