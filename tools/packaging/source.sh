@@ -51,9 +51,9 @@ release_version()
 }
 
 # apt takes a new build of the same release only if its version is higher.
-snapshot_version()
+build_number()
 {
-	echo "$(release_version)+$(date -u -d "@${SOURCE_DATE_EPOCH:-$EPOCHSECONDS}" +%Y%m%d.%H%M%S)"
+	date -u -d "@${SOURCE_DATE_EPOCH:-$EPOCHSECONDS}" +%Y%m%d%H%M%S
 }
 
 # stage_files TREE, without what "make" leaves among the driver's sources.
