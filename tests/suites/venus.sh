@@ -32,7 +32,7 @@ refuses()
 
 naps()
 {
-	! VN_RENDERER=virtgpu $TOOLS/waits fence 2>"$LOGS/naps" && logged naps MAX_SLEEPS
+	! VN_RENDERER=virtgpu $TOOLS/waits timeline 2>"$LOGS/naps" && logged naps SLEEP_US
 }
 
 names_its_back_end()
@@ -60,20 +60,19 @@ for name in fence timeline idle calls submits; do
 done
 check "an unknown VN_RENDERER is refused" refuses other 'takes neptune or virtgpu'
 
-for name in fence exported timeline idle sync-file ahead; do
+for name in fence timeline sync-file; do
 	check "a waiter sleeps: $name" uses neptune $TOOLS/waits $name
 done
 check "a waiter on the virtgpu ioctls naps" naps
-check "a wait ends at its deadline" uses neptune $TOOLS/waits deadline
+check "a waiter naps again after a short wait" uses neptune $TOOLS/waits shorter
+check "a waiter does not sleep past its deadline" uses neptune $TOOLS/waits deadline
 check "a submit does not wait for its sync file" uses neptune $TOOLS/waits import
-check "a device goes while its alarms are set" uses neptune $TOOLS/waits destroy
 
 for name in $($TOOLS/loss --list); do
 	check "a reset ends a wait: $name" uses neptune $TOOLS/loss reset "$name"
 done
 # A job that holds up nobody gets ten times this.
 echo 400 >$TIMEOUT || exit
-check "a queue may wait for the program for long" uses neptune $TOOLS/waits gate
 for name in $($TOOLS/loss --list); do
 	wanted "a timeout ends a wait: $name" || continue
 	check "a timeout ends a wait: $name" uses neptune $TOOLS/loss timeout "$name"

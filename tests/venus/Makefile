@@ -10,6 +10,9 @@ LDLIBS := $(shell pkg-config --libs libdrm vulkan)
 
 all: $(addprefix $(O)/,count-calls loss round-trips sharing waits)
 
+# It stands in for a function that Venus calls.
+$(O)/waits: FLAGS += -rdynamic
+
 $(O)/%: %.c gpu.c gpu.h
 	mkdir -p $(O)
 	$(CC) $(CFLAGS) $(FLAGS) $(LDFLAGS) -o $@ $< gpu.c $(LDLIBS)

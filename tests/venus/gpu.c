@@ -17,8 +17,14 @@ static const char *const extensions[] = {
 	"VK_KHR_external_fence_fd", "VK_KHR_external_memory_fd", "VK_KHR_external_semaphore_fd",
 };
 
-static void create_device(struct gpu *gpu)
+struct gpu gpu_open(void)
 {
+	VkApplicationInfo application = {
+		STYPE(APPLICATION_INFO), .apiVersion = VK_API_VERSION_1_2,
+	};
+	VkInstanceCreateInfo instance = {
+		STYPE(INSTANCE_CREATE_INFO), .pApplicationInfo = &application,
+	};
 	VkPhysicalDeviceVulkan12Features features = {
 		STYPE(PHYSICAL_DEVICE_VULKAN_1_2_FEATURES), .timelineSemaphore = VK_TRUE,
 	};
@@ -32,30 +38,6 @@ static void create_device(struct gpu *gpu)
 		.ppEnabledExtensionNames = extensions,
 	};
 	VkCommandPoolCreateInfo pool = { STYPE(COMMAND_POOL_CREATE_INFO) };
-
-	/* A host without dma-bufs still serves whatever shares nothing. */
-	if (vkCreateDevice(gpu->physical, &device, NULL, &gpu->device)) {
-		device.enabledExtensionCount = 0;
-		VK(vkCreateDevice(gpu->physical, &device, NULL, &gpu->device));
-	}
-	vkGetDeviceQueue(gpu->device, 0, 0, &gpu->queue);
-	VK(vkCreateCommandPool(gpu->device, &pool, NULL, &gpu->pool));
-}
-
-static void destroy_device(const struct gpu *gpu)
-{
-	vkDestroyCommandPool(gpu->device, gpu->pool, NULL);
-	vkDestroyDevice(gpu->device, NULL);
-}
-
-struct gpu gpu_open(void)
-{
-	VkApplicationInfo application = {
-		STYPE(APPLICATION_INFO), .apiVersion = VK_API_VERSION_1_2,
-	};
-	VkInstanceCreateInfo instance = {
-		STYPE(INSTANCE_CREATE_INFO), .pApplicationInfo = &application,
-	};
 	VkPhysicalDeviceProperties properties;
 	uint32_t count = 1;
 	struct gpu gpu;
@@ -65,20 +47,33 @@ struct gpu gpu_open(void)
 	EXPECT(count == 1);
 	vkGetPhysicalDeviceProperties(gpu.physical, &properties);
 	EXPECT(strstr(properties.deviceName, "Venus"));
-	create_device(&gpu);
+	/* A host without dma-bufs still serves whatever shares nothing. */
+	if (vkCreateDevice(gpu.physical, &device, NULL, &gpu.device)) {
+		device.enabledExtensionCount = 0;
+		VK(vkCreateDevice(gpu.physical, &device, NULL, &gpu.device));
+	}
+	vkGetDeviceQueue(gpu.device, 0, 0, &gpu.queue);
+	VK(vkCreateCommandPool(gpu.device, &pool, NULL, &gpu.pool));
 	return gpu;
-}
-
-void gpu_renew_device(struct gpu *gpu)
-{
-	destroy_device(gpu);
-	create_device(gpu);
 }
 
 void gpu_close(const struct gpu *gpu)
 {
-	destroy_device(gpu);
+	vkDestroyCommandPool(gpu->device, gpu->pool, NULL);
+	vkDestroyDevice(gpu->device, NULL);
 	vkDestroyInstance(gpu->instance, NULL);
+}
+
+static uint32_t mappable_type(const struct gpu *gpu, uint32_t allowed)
+{
+	VkPhysicalDeviceMemoryProperties types;
+	uint32_t type = 0;
+
+	vkGetPhysicalDeviceMemoryProperties(gpu->physical, &types);
+	while (!(allowed & 1U << type) ||
+	       (types.memoryTypes[type].propertyFlags & MAPPABLE) != MAPPABLE)
+		EXPECT(++type < types.memoryTypeCount);
+	return type;
 }
 
 VkDeviceMemory gpu_allocate(const struct gpu *gpu, VkMemoryRequirements needs, VkImage dedicated,
@@ -96,14 +91,9 @@ VkDeviceMemory gpu_allocate(const struct gpu *gpu, VkMemoryRequirements needs, V
 	VkMemoryAllocateInfo info = {
 		STYPE(MEMORY_ALLOCATE_INFO), .pNext = import < 0 ? (void *)&to : &from,
 		.allocationSize = needs.size,
+		.memoryTypeIndex = mappable_type(gpu, needs.memoryTypeBits),
 	};
-	VkPhysicalDeviceMemoryProperties types;
 	VkDeviceMemory memory;
-
-	vkGetPhysicalDeviceMemoryProperties(gpu->physical, &types);
-	while (!(needs.memoryTypeBits & 1U << info.memoryTypeIndex) ||
-	       (types.memoryTypes[info.memoryTypeIndex].propertyFlags & MAPPABLE) != MAPPABLE)
-		EXPECT(++info.memoryTypeIndex < types.memoryTypeCount);
 
 	VK(vkAllocateMemory(gpu->device, &info, NULL, &memory));
 	return memory;
@@ -314,7 +304,8 @@ struct job gpu_job(const struct gpu *gpu, double microseconds)
 	VK(vkCreateBuffer(gpu->device, &info, NULL, &buffer));
 	vkGetBufferMemoryRequirements(gpu->device, buffer, &needs);
 	allocation.allocationSize = needs.size;
-	allocation.memoryTypeIndex = __builtin_ctz(needs.memoryTypeBits);
+	/* A GPU fills its own memory so fast that it would take thousands of commands. */
+	allocation.memoryTypeIndex = mappable_type(gpu, needs.memoryTypeBits);
 	VK(vkAllocateMemory(gpu->device, &allocation, NULL, &memory));
 	VK(vkBindBufferMemory(gpu->device, buffer, memory, 0));
 

@@ -27,8 +27,6 @@ struct buffer {
 };
 
 struct gpu gpu_open(void);
-/* Destroys the device, and makes another in the same instance. */
-void gpu_renew_device(struct gpu *gpu);
 void gpu_close(const struct gpu *gpu);
 
 /* All of these can be exported: as a dma-buf or, but for a timeline, as a sync file. */

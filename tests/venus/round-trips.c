@@ -14,39 +14,36 @@
 #include "gpu.h"
 
 #define FEW_SAMPLES	101
-/* The kernel gives its idle time in steps of 10 ms. */
-#define JOB_RUN_US	1500000
 
 static struct gpu gpu, other;
 static VkFence plain, exported;
-static struct job job;
+/* Each submission takes one of the first few at random. */
+static struct job jobs[4];
+static int num_jobs;
 
-static double now(void)
+static double read_clock(clockid_t clock)
 {
 	struct timespec time;
 
-	clock_gettime(CLOCK_MONOTONIC, &time);
+	clock_gettime(clock, &time);
 	return time.tv_sec * 1e6 + time.tv_nsec / 1e3;
 }
 
-/* Of the whole guest, and so with interrupts and the kernel's threads. */
-static double cpu_time(void)
+static double now(void)
 {
-	FILE *file = fopen("/proc/uptime", "r");
-	double idle;
-
-	EXPECT(file && fscanf(file, "%*f %lf", &idle) == 1 && !fclose(file));
-	return now() * sysconf(_SC_NPROCESSORS_ONLN) - idle * 1e6;
+	return read_clock(CLOCK_MONOTONIC);
 }
 
+/* Returns how much longer that takes than the job does. */
 static double submit_and_wait(void)
 {
+	const struct job *job = num_jobs ? &jobs[rand() % num_jobs] : NULL;
 	double start = now();
 
-	VK(gpu_submit(&gpu, (struct work){ .job = job.commands ? &job : NULL, .fence = plain }));
+	VK(gpu_submit(&gpu, (struct work){ .job = job, .fence = plain }));
 	VK(gpu_wait_fence(&gpu, plain));
 	VK(vkResetFences(gpu.device, 1, &plain));
-	return now() - start - job.microseconds;
+	return now() - start - (job ? job->microseconds : 0);
 }
 
 static double submit_and_poll(void)
@@ -66,7 +63,7 @@ static double submit_behind_sync_file(void)
 	struct work work = {};
 	double start, time;
 
-	VK(gpu_submit(&gpu, (struct work){ .job = &job, .fence = exported }));
+	VK(gpu_submit(&gpu, (struct work){ .job = jobs, .fence = exported }));
 	work.wait = gpu_import_semaphore(&other, gpu_export_fence(&gpu, exported));
 	start = now();
 	VK(gpu_submit(&other, work));
@@ -109,16 +106,13 @@ static void measure(const char *name, double (*operation)(void), int count)
 	printf("%s, us\t%.0f\n", name, median(operation, count));
 }
 
-static void measure_job(int ms)
+static void measure_jobs(const char *name, int count)
 {
-	int count = JOB_RUN_US / 1000 / ms;
-	double start, lateness;
+	double start = read_clock(CLOCK_PROCESS_CPUTIME_ID);
+	double lateness = median(submit_and_wait, count);
 
-	job = gpu_job(&gpu, ms * 1000);
-	start = cpu_time();
-	lateness = median(submit_and_wait, count);
-	printf("Job of %d ms: guest CPU, us\t%.0f\n", ms, (cpu_time() - start) / count);
-	printf("Job of %d ms: lateness, us\t%.0f\n", ms, lateness);
+	printf("%s: CPU, us\t%.0f\n", name, (read_clock(CLOCK_PROCESS_CPUTIME_ID) - start) / count);
+	printf("%s: lateness, us\t%.0f\n", name, lateness);
 }
 
 int main(int argc, char **argv)
@@ -129,8 +123,13 @@ int main(int argc, char **argv)
 	gpu = gpu_open();
 	plain = gpu_plain_fence(&gpu);
 	measure("Empty job", submit_and_wait, 10 * FEW_SAMPLES);
-	measure_job(1);
-	measure_job(12);
+	jobs[num_jobs++] = gpu_job(&gpu, 1000);
+	measure_jobs("Job of 1 ms", 4 * FEW_SAMPLES);
+	jobs[0] = gpu_job(&gpu, 12000);
+	measure_jobs("Job of 12 ms", FEW_SAMPLES / 2);
+	for (int ms = 1; ms < 8; ms += 3)
+		jobs[num_jobs++] = gpu_job(&gpu, ms * 1000);
+	measure_jobs("Jobs of 1 to 12 ms", FEW_SAMPLES);
 	if (argc > 1)
 		return EXIT_SUCCESS;
 

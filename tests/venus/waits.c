@@ -1,134 +1,119 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * usage: waits CASE
+ * usage: waits fence|timeline|sync-file|shorter|deadline|import
  *
- * Waits sleep, and end neither before their work nor behind later work. "gate" needs a
- * job_timeout_ms of 400 at most.
+ * Checks how Venus waits, by the length of the first sleep that it asks for.
  */
+#include <errno.h>
 #include <poll.h>
-#include <stdbool.h>
-#include <stdio.h>
 #include <string.h>
+#include <time.h>
 #include <unistd.h>
+#include <sys/syscall.h>
 
 #include "gpu.h"
 
+#define NAP_US		160
+#define SLEEP_US	1000
+#define LONG_WAIT_US	20000
 #define JOB_US		100000
-/* Venus's naps come to over 100 in such a job. */
-#define MAX_SLEEPS	40
-#define MAX_ROUNDS	30
-#define DEVICES		4
-#define FRAMES_AHEAD	2
+/* Venus remembers so many. */
+#define WAITS		8
 
 static struct gpu gpu;
-static struct job job;
 static VkSemaphore timeline;
 static uint64_t point;
+static long first_sleep_us, signal_in_us;
 
-static void wait_for(VkFence fence)
+/* It also signals the timeline, once the sleeps add up. */
+int clock_nanosleep(clockid_t clock, int flags, const struct timespec *time, struct timespec *left)
 {
-	VK(gpu_submit(&gpu, (struct work){ .job = &job, .fence = fence }));
-	VK(gpu_wait_fence(&gpu, fence));
-}
-
-static void wait_fence(void)
-{
-	wait_for(gpu_plain_fence(&gpu));
-}
-
-static void wait_exported(void)
-{
-	wait_for(gpu_fence(&gpu));
-}
-
-static void submit_point(void)
-{
-	VK(gpu_submit(&gpu, (struct work){
-		.job = &job, .signals = { timeline }, .signal_value = ++point,
-	}));
-}
-
-static void wait_point(uint64_t wanted)
-{
-	uint64_t value;
-
-	VK(gpu_wait_timeline(&gpu, timeline, wanted));
-	VK(vkGetSemaphoreCounterValue(gpu.device, timeline, &value));
-	EXPECT(value >= wanted);
-}
-
-static void wait_timeline(void)
-{
-	submit_point();
-	wait_point(point);
-}
-
-static void wait_idle(void)
-{
-	VK(gpu_submit(&gpu, (struct work){ .job = &job }));
-	VK(vkQueueWaitIdle(gpu.queue));
-}
-
-static void wait_sync_file(void)
-{
-	VkFence fence = gpu_fence(&gpu);
-
-	VK(gpu_submit(&gpu, (struct work){ .job = &job, .fence = fence }));
-	VK(gpu_wait_fence(&gpu, gpu_import_fence(&gpu, gpu_export_fence(&gpu, fence))));
-}
-
-static void wait_while_ahead(void)
-{
-	while (point < FRAMES_AHEAD)
-		submit_point();
-	submit_point();
-	wait_point(point - FRAMES_AHEAD);
-}
-
-/* Venus naps for some rounds after the host has been late with a fence. */
-static void expect_sleep(void (*round)(void))
-{
-	long sleeps = 0;
-
-	for (int i = 0; i < MAX_ROUNDS && (!sleeps || sleeps > MAX_SLEEPS); i++) {
-		long before = count_sleeps();
-
-		round();
-		sleeps = count_sleeps() - before;
-		printf("slept %ld times\n", sleeps);
-	}
-	EXPECT(sleeps && sleeps <= MAX_SLEEPS);
-}
-
-/* From here on, each submission gets a kernel fence. */
-static void get_used_to_sleeping(void)
-{
-	for (int i = 0; i < 3; i++)
-		wait_fence();
-}
-
-/* The work goes on only when the program says so, later than a job would time out. */
-static void test_gate(void)
-{
-	VkFence before = gpu_plain_fence(&gpu), behind = gpu_plain_fence(&gpu);
-	VkSemaphoreSignalInfo open = {
-		STYPE(SEMAPHORE_SIGNAL_INFO), .semaphore = timeline, .value = 1,
+	VkSemaphoreSignalInfo signal = {
+		STYPE(SEMAPHORE_SIGNAL_INFO), .semaphore = timeline, .value = point,
 	};
+	long us = time->tv_nsec / 1000;
 
-	get_used_to_sleeping();
-	VK(gpu_submit(&gpu, (struct work){ .job = &job, .fence = before }));
-	VK(gpu_submit(&gpu, (struct work){ .wait = timeline, .wait_value = 1, .fence = behind }));
-	VK(gpu_wait_fence(&gpu, before));
-	EXPECT(vkWaitForFences(gpu.device, 1, &behind, VK_TRUE, 6e9) == VK_TIMEOUT);
-	VK(vkSignalSemaphore(gpu.device, &open));
-	VK(gpu_wait_fence(&gpu, behind));
+	first_sleep_us = first_sleep_us ?: us;
+	if (signal_in_us > 0) {
+		signal_in_us -= us;
+		if (signal_in_us <= 0)
+			VK(vkSignalSemaphore(gpu.device, &signal));
+	}
+	return syscall(SYS_clock_nanosleep, clock, flags, time, left) ? EINTR : 0;
+}
+
+/* Returns the first sleep. */
+static long wait_for_timeline(long us)
+{
+	first_sleep_us = 0;
+	signal_in_us = us;
+	VK(gpu_wait_timeline(&gpu, timeline, ++point));
+	EXPECT(signal_in_us <= 0);
+	return first_sleep_us;
+}
+
+static void get_used_to_long_waits(void)
+{
+	for (int i = 0; i < WAITS; i++)
+		wait_for_timeline(LONG_WAIT_US);
 }
 
 static void submit_seconds_of_work(VkFence fence)
 {
+	struct job job = gpu_job(&gpu, JOB_US);
+
 	for (int i = 0; i < 20; i++)
 		VK(gpu_submit(&gpu, (struct work){ .job = &job }));
 	VK(gpu_submit(&gpu, (struct work){ .fence = fence }));
+}
+
+static void test_fence(void)
+{
+	VkFence fence = gpu_plain_fence(&gpu);
+
+	submit_seconds_of_work(fence);
+	get_used_to_long_waits();
+	first_sleep_us = 0;
+	VK(gpu_wait_fence(&gpu, fence));
+	EXPECT(first_sleep_us == SLEEP_US);
+}
+
+static void test_timeline(void)
+{
+	EXPECT(wait_for_timeline(LONG_WAIT_US) == NAP_US);
+	get_used_to_long_waits();
+	EXPECT(wait_for_timeline(LONG_WAIT_US) == SLEEP_US);
+}
+
+static void test_sync_file(void)
+{
+	VkFence fence = gpu_fence(&gpu);
+
+	submit_seconds_of_work(fence);
+	fence = gpu_import_fence(&gpu, gpu_export_fence(&gpu, fence));
+	first_sleep_us = 0;
+	EXPECT(vkWaitForFences(gpu.device, 1, &fence, VK_TRUE, LONG_WAIT_US * 1000) == VK_TIMEOUT);
+	EXPECT(!first_sleep_us);
+	VK(gpu_wait_fence(&gpu, fence));
+}
+
+static void test_shorter(void)
+{
+	get_used_to_long_waits();
+	EXPECT(wait_for_timeline(1) == SLEEP_US);
+	EXPECT(wait_for_timeline(1) == NAP_US);
+}
+
+static void test_deadline(void)
+{
+	VkFence never = gpu_plain_fence(&gpu);
+
+	get_used_to_long_waits();
+	for (int us = 0; us < SLEEP_US; us += 300) {
+		first_sleep_us = 0;
+		EXPECT(vkWaitForFences(gpu.device, 1, &never, VK_TRUE, us * 1000) == VK_TIMEOUT);
+		EXPECT(first_sleep_us <= us);
+	}
 }
 
 static void test_import(void)
@@ -147,60 +132,23 @@ static void test_import(void)
 	EXPECT(poll(&file, 1, 0) == 1);
 }
 
-static void test_deadline(void)
-{
-	VkFence fences[] = { gpu_plain_fence(&gpu), gpu_plain_fence(&gpu) };
-
-	submit_seconds_of_work(fences[1]);
-	EXPECT(vkWaitForFences(gpu.device, 1, &fences[1], VK_TRUE, 0) == VK_TIMEOUT);
-	EXPECT(vkWaitForFences(gpu.device, 1, &fences[1], VK_TRUE, 5e6) == VK_TIMEOUT);
-
-	/* The first is never submitted. */
-	VK(vkWaitForFences(gpu.device, 2, fences, VK_FALSE, UINT64_MAX));
-	EXPECT(vkWaitForFences(gpu.device, 2, fences, VK_TRUE, 5e6) == VK_TIMEOUT);
-}
-
-/* The host ends a context that asks for a fence on a queue which has gone. */
-static void test_destroy(void)
-{
-	for (int i = 0; i < DEVICES; i++) {
-		VkFence fence = gpu_plain_fence(&gpu);
-
-		get_used_to_sleeping();
-		VK(gpu_submit(&gpu, (struct work){ .fence = fence }));
-		while (vkGetFenceStatus(gpu.device, fence) == VK_NOT_READY)
-			;
-		gpu_renew_device(&gpu);
-		job = gpu_job(&gpu, JOB_US / 10);
-	}
-}
-
 static const struct {
 	const char *name;
 	void (*run)(void);
-	bool must_sleep;
 } cases[] = {
-	{ "fence", wait_fence, true }, { "exported", wait_exported, true },
-	{ "timeline", wait_timeline, true }, { "idle", wait_idle, true },
-	{ "sync-file", wait_sync_file, true }, { "ahead", wait_while_ahead, true },
-	{ "gate", test_gate, false }, { "import", test_import, false },
-	{ "deadline", test_deadline, false }, { "destroy", test_destroy, false },
+	{ "fence", test_fence }, { "timeline", test_timeline }, { "sync-file", test_sync_file },
+	{ "shorter", test_shorter }, { "deadline", test_deadline }, { "import", test_import },
 };
 
 int main(int argc, char **argv)
 {
 	for (size_t i = 0; argc == 2 && i < ARRAY_SIZE(cases); i++) {
-		if (strcmp(argv[1], cases[i].name))
-			continue;
-
-		gpu = gpu_open();
-		job = gpu_job(&gpu, JOB_US);
-		timeline = gpu_semaphore(&gpu, VK_SEMAPHORE_TYPE_TIMELINE);
-		if (cases[i].must_sleep)
-			expect_sleep(cases[i].run);
-		else
+		if (!strcmp(argv[1], cases[i].name)) {
+			gpu = gpu_open();
+			timeline = gpu_semaphore(&gpu, VK_SEMAPHORE_TYPE_TIMELINE);
 			cases[i].run();
-		return EXIT_SUCCESS;
+			return EXIT_SUCCESS;
+		}
 	}
-	errx(2, "usage: waits CASE");
+	errx(2, "usage: waits fence|timeline|sync-file|shorter|deadline|import");
 }

@@ -12,6 +12,7 @@
 
 #include "util/u_debug.h"
 #include "venus-protocol/vn_protocol_driver_queue.h"
+#include "venus-protocol/vn_protocol_driver_transport.h"
 #include "wsi_common_private.h"
 
 #include "vn_device.h"
@@ -101,6 +102,9 @@ vn_signal_point(VkQueue queue_handle, const VkSemaphoreSubmitInfo *point)
    struct vn_queue *queue = vn_queue_from_handle(queue_handle);
    struct vn_device *dev = vn_device_from_vk(queue->base.vk.base.device);
    struct vn_ring_submit_command mark;
+   uint32_t command[8];
+   struct vn_cs_encoder encoder =
+      VN_CS_ENCODER_INITIALIZER_LOCAL(command, sizeof(command));
 
    /* The host must have taken the frame from the ring before it fences. An
     * empty submission gives a place in the ring to wait for.
@@ -109,10 +113,20 @@ vn_signal_point(VkQueue queue_handle, const VkSemaphoreSubmitInfo *point)
                            VK_NULL_HANDLE, &mark);
    if (!mark.ring_seqno_valid)
       return VK_ERROR_DEVICE_LOST;
+   vn_encode_vkWaitRingSeqnoMESA(
+      &encoder, 0, vn_ring_get_id(dev->primary_ring), mark.ring_seqno);
 
-   return vn_queue_signal_sync(
-      queue, mark.ring_seqno,
-      vn_semaphore_from_handle(point->semaphore)->syncobj, point->value);
+   const struct vn_renderer_submit_batch batch = {
+      .ring_idx = queue->ring_idx,
+      .cs_data = command,
+      .cs_size = vn_cs_encoder_get_len(&encoder),
+      .syncs = &vn_semaphore_from_handle(point->semaphore)->syncobj,
+      .sync_values = &point->value,
+      .sync_count = 1,
+   };
+   return vn_renderer_submit(
+      dev->renderer,
+      &(struct vn_renderer_submit){ .batches = &batch, .batch_count = 1 });
 }
 
 static VKAPI_ATTR VkResult VKAPI_CALL

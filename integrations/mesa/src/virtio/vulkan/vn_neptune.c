@@ -8,14 +8,12 @@
 #include "drm-uapi/drm_fourcc.h"
 #include "drm-uapi/neptune_drm.h"
 #include "util/log.h"
-#include "venus-protocol/vn_protocol_driver_transport.h"
 
 #include "vn_device.h"
 #include "vn_device_memory.h"
 #include "vn_image.h"
 #include "vn_instance.h"
 #include "vn_physical_device.h"
-#include "vn_queue.h"
 #include "vn_renderer.h"
 #include "vn_ring.h"
 
@@ -74,35 +72,6 @@ vn_sync_file_result(struct vn_device *dev, int fd)
    mesa_logw_once("venus: an imported fence has failed: %s",
                   strerror(-info.status));
    return VK_SUCCESS;
-}
-
-/* kernel fences */
-
-VkResult
-vn_queue_signal_sync(struct vn_queue *queue,
-                     uint32_t seqno,
-                     struct vn_renderer_sync *sync,
-                     uint64_t value)
-{
-   struct vn_device *dev = vn_device_from_vk(queue->base.vk.base.device);
-   uint32_t command[8];
-   struct vn_cs_encoder encoder =
-      VN_CS_ENCODER_INITIALIZER_LOCAL(command, sizeof(command));
-
-   vn_encode_vkWaitRingSeqnoMESA(&encoder, 0, vn_ring_get_id(dev->primary_ring),
-                                 seqno);
-
-   const struct vn_renderer_submit_batch batch = {
-      .ring_idx = queue->ring_idx,
-      .cs_data = command,
-      .cs_size = vn_cs_encoder_get_len(&encoder),
-      .syncs = &sync,
-      .sync_values = &value,
-      .sync_count = 1,
-   };
-   return vn_renderer_submit(
-      dev->renderer,
-      &(struct vn_renderer_submit){ .batches = &batch, .batch_count = 1 });
 }
 
 /* The ring waits for a job, which the kernel holds back. All jobs before that

@@ -13,10 +13,9 @@ struct vn_device;
 struct vn_device_memory;
 struct vn_instance;
 struct vn_physical_device;
-struct vn_queue;
+struct vn_relax_state;
 struct vn_renderer;
 struct vn_renderer_submit_batch;
-struct vn_renderer_sync;
 
 /* VN_RENDERER=neptune or virtgpu leaves no choice. */
 VkResult
@@ -52,18 +51,32 @@ vn_instance_vouch(struct vn_instance *instance, VkResult result);
 VkResult
 vn_sync_file_result(struct vn_device *dev, int fd);
 
-/* Signals the sync once the queue has done what the ring holds up to seqno. */
-VkResult
-vn_queue_signal_sync(struct vn_queue *queue,
-                     uint32_t seqno,
-                     struct vn_renderer_sync *sync,
-                     uint64_t value);
-
 /* The host runs no later command before the sync file has signaled. Where it
  * can, this returns at once. It returns false if the device is lost.
  */
 bool
 vn_wait_for_sync_file(struct vn_device *dev, int fd);
+
+/* One wait for fences or semaphores, in nanoseconds. It starts as zeros. */
+struct vn_sleep {
+   uint64_t start;
+   uint64_t expected;
+   uint64_t outlasted;
+};
+
+/* Takes the result of each look. Returns true if it has slept, and false if the
+ * wait is over or vn_relax is to have it.
+ */
+bool
+vn_sleep(struct vn_relax_state *relax, VkResult result, uint64_t deadline);
+
+/* If the fence holds a sync file, sleeps until that signals, or for a while. */
+void
+vn_sleep_on_sync_file(struct vn_device *dev, VkFence fence, uint64_t timeout);
+
+/* How long the host goes on polling a ring that has run empty. */
+uint64_t
+vn_ring_idle_timeout_ns(const struct vn_instance *instance);
 
 /* Until this is called again with NULL, the calling thread presents. */
 void
