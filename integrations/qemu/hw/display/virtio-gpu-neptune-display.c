@@ -67,6 +67,19 @@ static void lend_primary(QemuConsole *con, NeptuneScanout *scanout)
     }
 }
 
+/* Most displays ignore a rectangle's corner, and SPICE also an offset. */
+static bool can_be_lent(const NeptuneSource *source)
+{
+    NeptuneView view;
+
+    if (source->copy ||
+        (source->dmabuf && qemu_dmabuf_get_offsets(source->dmabuf, NULL)[0])) {
+        return false;
+    }
+    return !neptune_source_view(source, &view) ||
+           (view.rect.width == view.width && view.rect.height == view.height);
+}
+
 /* Returns false if the primary alone is the picture. */
 static bool compose(NeptuneDisplay *display, NeptuneScanout *scanout)
 {
@@ -81,7 +94,7 @@ static bool compose(NeptuneDisplay *display, NeptuneScanout *scanout)
 
     if (neptune_source_view(&scanout->overlay, &overlay)) {
         frame.overlay = &overlay;
-    } else if (!frame.gamma && !scanout->primary.copy) {
+    } else if (!frame.gamma && can_be_lent(&scanout->primary)) {
         return false;
     }
 
@@ -148,6 +161,8 @@ void neptune_display_show(NeptuneDisplay *display, uint32_t scanout_id,
     }
 
     if (old_is_lent) {
+        /* GTK draws in its own time. Its context is now current. */
+        glFinish();
         qemu_console_gl_release_dmabuf(con, old.dmabuf);
     }
     neptune_source_close(&old);

@@ -9,9 +9,11 @@
  */
 
 #include "qemu/osdep.h"
+#include "qemu/config-file.h"
 #include "qemu/drm.h"
 #include "qemu/error-report.h"
 #include "qemu/memfd.h"
+#include "qemu/option.h"
 #include "standard-headers/drm/drm_fourcc.h"
 #include "standard-headers/linux/udmabuf.h"
 #include "ui/egl-helpers.h"
@@ -314,6 +316,14 @@ static void add_ranked(NeptuneFormats *formats, uint32_t fourcc,
     }
 }
 
+/* A SPICE viewer imports the buffer itself, and is told no modifier. */
+static bool display_is_spice(void)
+{
+    QemuOptsList *spice = qemu_find_opts_err("spice", NULL);
+
+    return spice && qemu_opt_get_bool(QTAILQ_FIRST(&spice->head), "gl", false);
+}
+
 /* Returns whether LINEAR is among the pairs that it has added. */
 static bool add_format(NeptuneFormats *formats, const FormatInfo *info)
 {
@@ -321,7 +331,10 @@ static bool add_format(NeptuneFormats *formats, const FormatInfo *info)
     g_autoptr(GArray) external = importable_modifiers(info->fourcc, true);
     bool linear_is_ordinary = remove_modifier(ordinary, DRM_FORMAT_MOD_LINEAR);
 
-    if (formats->gbm) {
+    if (display_is_spice()) {
+        warn_report_once("neptune-scanout: SPICE passes no modifiers, "
+                         "so only linear buffers are listed");
+    } else if (formats->gbm) {
         add_ranked(formats, info->fourcc, ordinary);
     }
 

@@ -86,7 +86,7 @@ QemuDmaBuf *neptune_dmabuf_import(int fd,
                              ss->planes.pitches, ss->r.x, ss->r.y,
                              ss->image.width, ss->image.height,
                              ss->image.format, ss->image.modifier, fds,
-                             ss->planes.num_planes, true, false);
+                             ss->planes.num_planes, false, false);
     neptune_gl_failed();
     egl_dmabuf_import_texture(dmabuf);
     /* The texture has a name even if GL has refused to put the image in it. */
