@@ -19,10 +19,11 @@
 
 static const char usage[] =
 	"usage: picture check WxH SCENE <FILE.ppm\n"
-	"       picture find WxH SCENE <FILE.ppm\n"
+	"       picture find|view WxH SCENE <FILE.ppm\n"
 	"       picture draw WxH SCENE >FILE.ppm\n"
 	"\n"
-	"\"find\" looks for a window of that size in a larger picture.\n"
+	"\"find\" looks for a window of that size in a larger picture. \"view\" excuses\n"
+	"its first row, where virt-viewer leaves the edge of a toolbar.\n"
 	"\n"
 	"  triangle:FRAME  that frame of triangle.exe\n"
 	"  card:SHIFT      the test card, moved left by SHIFT pixels\n"
@@ -157,13 +158,20 @@ static int check(struct image *expected, const char *scene)
 	return image_matches(&seen, expected, draw(expected, scene)) ? EXIT_SUCCESS : EXIT_MISMATCH;
 }
 
-/* The window starts at the first pixel that has the colour of its corner. */
-static int find(struct image *expected, const char *scene)
+/* Two pixels, since the card's first is black, as is the screen around a window. */
+static bool is_corner(const uint32_t *seen, const uint32_t *expected, int tolerance)
+{
+	return colours_match(seen[0], expected[0], tolerance) &&
+	       colours_match(seen[1], expected[1], tolerance);
+}
+
+/* The window starts at the first place that looks like its corner. */
+static int find(struct image *expected, const char *scene, bool excuse_first_row)
 {
 	struct image screen = read_ppm(), window = new_image(expected->width, expected->height);
 	int tolerance = draw(expected, scene), start = 0, end = screen.width * screen.height;
 
-	while (start < end && !colours_match(screen.pixels[start], expected->pixels[0], tolerance))
+	while (start < end - 1 && !is_corner(screen.pixels + start, expected->pixels, tolerance))
 		start++;
 	if (start % screen.width + window.width > screen.width ||
 	    start / screen.width + window.height > screen.height)
@@ -172,6 +180,8 @@ static int find(struct image *expected, const char *scene)
 	for (int y = 0; y < window.height; y++)
 		memcpy(window.pixels + y * window.width, screen.pixels + start + y * screen.width,
 		       window.width * sizeof(*window.pixels));
+	if (excuse_first_row)
+		memcpy(window.pixels, expected->pixels, window.width * sizeof(*window.pixels));
 	return image_matches(&window, expected, tolerance) ? EXIT_SUCCESS : EXIT_MISMATCH;
 }
 
@@ -185,8 +195,8 @@ int main(int argc, char **argv)
 		image = new_image(width, height);
 		if (!strcmp(argv[1], "check"))
 			return check(&image, argv[3]);
-		if (!strcmp(argv[1], "find"))
-			return find(&image, argv[3]);
+		if (!strcmp(argv[1], "find") || !strcmp(argv[1], "view"))
+			return find(&image, argv[3], !strcmp(argv[1], "view"));
 		if (!strcmp(argv[1], "draw")) {
 			draw(&image, argv[3]);
 			write_ppm(&image);

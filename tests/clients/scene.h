@@ -9,6 +9,8 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+#include "card.h"
+
 #define TRIANGLE_BACKGROUND	0x182038
 /* Distance from centre to corner, where the shorter side of the picture is 2. */
 #define TRIANGLE_RADIUS		0.9
@@ -42,7 +44,6 @@ static inline uint32_t rgb(int r, int g, int b)
 }
 
 double triangle_angle(int frame);
-uint32_t card_pixel(int x, int y);
 
 /* Each fills an image that the caller has allocated. */
 void draw_triangle(struct image *image, int frame);

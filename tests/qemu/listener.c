@@ -6,11 +6,16 @@
  * dma-buf that it is told to draw, in the form of show-layout, and for each cursor.
  * While HOLD is on, it does not finish drawing. With a rate, it finishes at the
  * next refresh of such a display, and prints only the number of that.
+ *
+ * It saves what it draws, which has to be linear and of 8 bits a channel, as the PPM
+ * that $NEPTUNE_PICTURE names, and each cursor as $NEPTUNE_CURSOR.
  */
+#include <drm_fourcc.h>
 #include <gio/gio.h>
 #include <gio/gunixfdlist.h>
 #include <inttypes.h>
 #include <stdio.h>
+#include <sys/mman.h>
 #include <sys/socket.h>
 #include <time.h>
 
@@ -42,27 +47,69 @@ static int64_t period_ns;
 /* What is on the scanout, or nothing. */
 static GString *scanout;
 
+static struct picture {
+	int fd;
+	uint32_t width, height, offset, pitch, format;
+	gboolean bottom_up;
+} shown = { .fd = -1 };
+
+static void save(const char *path, const struct picture *picture, const uint8_t *bytes)
+{
+	bool rgb = picture->format == DRM_FORMAT_XBGR8888 || picture->format == DRM_FORMAT_ABGR8888;
+	FILE *file = fopen(path, "w");
+
+	EXPECT(file);
+	fprintf(file, "P6\n%u %u\n255\n", picture->width, picture->height);
+	for (uint32_t y = 0; y < picture->height; y++) {
+		const uint8_t *pixel = bytes + picture->offset +
+			(picture->bottom_up ? picture->height - 1 - y : y) * picture->pitch;
+
+		for (uint32_t x = 0; x < picture->width; x++, pixel += 4)
+			fwrite((uint8_t[]){ pixel[rgb ? 0 : 2], pixel[1], pixel[rgb ? 2 : 0] },
+			       3, 1, file);
+	}
+	MUST(fclose(file));
+}
+
+static void save_scanout(const char *path)
+{
+	off_t size = lseek(shown.fd, 0, SEEK_END);
+	void *bytes = mmap(NULL, size, PROT_READ, MAP_SHARED, shown.fd, 0);
+
+	EXPECT(bytes != MAP_FAILED);
+	save(path, &shown, bytes);
+	munmap(bytes, size);
+}
+
 static void describe(GVariant *arguments, GUnixFDList *fds)
 {
 	g_autoptr(GVariantIter) offsets = NULL, pitches = NULL;
-	uint32_t planes, format, width, height, offset, pitch;
+	uint32_t planes, width, height;
 	uint64_t modifier;
 
-	g_variant_get(arguments, "(ahuuuuauauuuuutb)", NULL, NULL, NULL, NULL, NULL, &offsets,
-		      &pitches, &planes, &format, &width, &height, &modifier, NULL);
+	g_variant_get(arguments, "(ahuuuuauauuuuutb)", NULL, NULL, NULL, &shown.width,
+		      &shown.height, &offsets, &pitches, &planes, &shown.format, &width, &height,
+		      &modifier, &shown.bottom_up);
+	close(shown.fd);
+	shown.fd = MUST(g_unix_fd_list_get(fds, 0, NULL));
 	g_string_printf(scanout, "%ux%u %.4s %#" PRIx64 " %jd bytes", width, height,
-			(char *)&format, modifier,
-			(intmax_t)lseek(g_unix_fd_list_peek_fds(fds, NULL)[0], 0, SEEK_END));
-	while (planes-- && g_variant_iter_next(offsets, "u", &offset) &&
-	       g_variant_iter_next(pitches, "u", &pitch))
-		g_string_append_printf(scanout, ", pitch %u at %u", pitch, offset);
+			(char *)&shown.format, modifier, (intmax_t)lseek(shown.fd, 0, SEEK_END));
+	while (planes-- && g_variant_iter_next(offsets, "u", &shown.offset) &&
+	       g_variant_iter_next(pitches, "u", &shown.pitch))
+		g_string_append_printf(scanout, ", pitch %u at %u", shown.pitch, shown.offset);
 }
 
 static void describe_cursor(GVariant *arguments)
 {
 	int width, height, x, y;
+	GVariant *pixels;
 
-	g_variant_get(arguments, "(iiiiay)", &width, &height, &x, &y, NULL);
+	g_variant_get(arguments, "(iiii@ay)", &width, &height, &x, &y, &pixels);
+	if (getenv("NEPTUNE_CURSOR"))
+		save(getenv("NEPTUNE_CURSOR"),
+		     &(struct picture){ .width = width, .height = height, .pitch = width * 4 },
+		     g_variant_get_data(pixels));
+	g_variant_unref(pixels);
 	printf("cursor %dx%d, hotspot %d,%d\n", width, height, x, y);
 	fflush(stdout);
 }
@@ -79,6 +126,8 @@ static void await_refresh(void)
 
 static void draw(void)
 {
+	if (getenv("NEPTUNE_PICTURE") && scanout->len)
+		save_scanout(getenv("NEPTUNE_PICTURE"));
 	if (period_ns) {
 		await_refresh();
 	} else {

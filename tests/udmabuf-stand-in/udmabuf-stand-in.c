@@ -12,6 +12,7 @@
 #include <fcntl.h>
 #include <stdarg.h>
 #include <stdbool.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -24,10 +25,10 @@
 
 /*
  * One memfd cannot be made of pieces of another. So a dma-buf of several pieces
- * is a memfd that lists them, which mmap() below knows by these seals.
+ * is a memfd that lists them, which mmap() below knows by these seals. Its flags
+ * are the id of the process that has the pieces' descriptors.
  */
 #define LIST_SEALS	(F_SEAL_SEAL | F_SEAL_SHRINK | F_SEAL_GROW | F_SEAL_FUTURE_WRITE)
-#define LIST_MAGIC	0x66756264
 
 #define NEXT(name)	((typeof(name) *)dlsym(RTLD_NEXT, #name))
 
@@ -38,7 +39,7 @@ static size_t list_size(const struct udmabuf_create_list *list)
 
 static int create_from_list(const struct udmabuf_create_list *list)
 {
-	struct udmabuf_create_list head = { .flags = LIST_MAGIC, .count = list->count };
+	struct udmabuf_create_list head = { .flags = getpid(), .count = list->count };
 	int fd = memfd_create("udmabuf-stand-in", MFD_CLOEXEC | MFD_ALLOW_SEALING);
 	off_t size = 0;
 
@@ -58,13 +59,28 @@ static struct udmabuf_create_list *read_list(int fd)
 	struct udmabuf_create_list head, *list;
 
 	if (fcntl(fd, F_GET_SEALS) != LIST_SEALS ||
-	    pread(fd, &head, sizeof(head), 0) != sizeof(head) || head.flags != LIST_MAGIC)
+	    pread(fd, &head, sizeof(head), 0) != sizeof(head))
 		return NULL;
 
 	list = malloc(list_size(&head));
 	if (!list || pread(fd, list, list_size(&head), 0) < 0)
 		abort();
 	return list;
+}
+
+/* A viewer gets the list from QEMU. */
+static void *map_piece(void *start, size_t size, int prot, pid_t owner, int memfd, off_t offset)
+{
+	char path[64];
+
+	if (owner == getpid())
+		return NEXT(mmap)(start, size, prot, MAP_SHARED | MAP_FIXED, memfd, offset);
+
+	snprintf(path, sizeof(path), "/proc/%d/fd/%d", owner, memfd);
+	memfd = NEXT(open)(path, O_RDWR | O_CLOEXEC);
+	start = map_piece(start, size, prot, getpid(), memfd, offset);
+	close(memfd);
+	return start;
 }
 
 static void *map_list(const struct udmabuf_create_list *list, size_t length, int prot, off_t skip)
@@ -77,8 +93,8 @@ static void *map_list(const struct udmabuf_create_list *list, size_t length, int
 		size_t skipped = MIN((__u64)skip, piece->size);
 		size_t size = MIN(piece->size - skipped, length - done);
 
-		if (size && NEXT(mmap)(start + done, size, prot, MAP_SHARED | MAP_FIXED,
-				       piece->memfd, piece->offset + skipped) == MAP_FAILED) {
+		if (size && map_piece(start + done, size, prot, list->flags, piece->memfd,
+				      piece->offset + skipped) == MAP_FAILED) {
 			munmap(start, length);
 			return MAP_FAILED;
 		}
@@ -120,7 +136,7 @@ int open(const char *path, int flags, ...)
  */
 static bool hides_sync_files(void)
 {
-	return !strncmp(program_invocation_short_name, "qemu", strlen("qemu"));
+	return strstr(program_invocation_short_name, "qemu");
 }
 
 int ioctl(int fd, unsigned long request, ...)

@@ -35,6 +35,7 @@ screenshot()
 
 	rm -f "$raw"
 	case $device:$2 in
+	*:root) xwd -silent -root | xwdtopnm -quiet | pamdepth -quiet 255 >"$raw" ;;
 	*:[a-z]*) dump_screen "$2" 0 "$raw" ;;
 	ref:*) echo "ask the reference host for its picture, on its own port" ;;
 	*gl:*) grab_window "$2" >"$raw" ;;
