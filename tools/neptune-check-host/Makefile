@@ -10,5 +10,5 @@ $(O)/neptune-check-host: $(SOURCES) $(wildcard *.h)
 	@pkg-config --exists egl vulkan || \
 		{ echo "run: sudo apt-get install gcc pkgconf libegl-dev libvulkan-dev" >&2; exit 1; }
 	@mkdir -p $(O)
-	$(CC) -Wall -Wextra -D_GNU_SOURCE $(CFLAGS) $(LDFLAGS) -o $@ $(SOURCES) \
+	$(CC) -Wall -Wextra -D_GNU_SOURCE $(CPPFLAGS) $(CFLAGS) $(LDFLAGS) -o $@ $(SOURCES) \
 		$$(pkg-config --cflags --libs egl vulkan)

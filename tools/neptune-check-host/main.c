@@ -4,8 +4,17 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "check.h"
+
+#ifdef __aarch64__
+#define QEMU	"qemu-system-aarch64"
+#define MACHINE	"virt -bios /usr/share/qemu-efi-aarch64/QEMU_EFI.fd -device virtio-keyboard-pci"
+#else
+#define QEMU	"qemu-system-x86_64"
+#define MACHINE	"q35"
+#endif
 
 static const char usage[] =
 	"usage: neptune-check-host\n"
@@ -41,18 +50,25 @@ static void print_command_line(void)
 {
 	const char *blobs = if_met(NEED_GL | NEED_BLOBS, ",blob=true,hostmem=4G");
 	const char *venus = if_met(NEED_GL | NEED_BLOBS | NEED_VENUS, ",venus=true");
-	bool gl = !(unmet & NEED_GL);
+	const char *extension = if_met(NEED_GL | NEED_BLOBS | NEED_ZERO_COPY,
+				       ",neptune-scanout=true");
+	bool gl = !(unmet & NEED_GL), ours = !access("/usr/bin/neptune-" QEMU, X_OK);
 
 	printf("\nTo start a guest with what this host has:\n\n"
-	       "  qemu-system-x86_64 %s -smp 4 \\\n"
-	       "      -object memory-backend-memfd,id=ram,size=8G -M q35,memory-backend=ram \\\n"
+	       "  %s" QEMU " %s -smp 4 \\\n"
+	       "      -object memory-backend-memfd,id=ram,size=8G \\\n"
+	       "      -M memory-backend=ram,type=" MACHINE " \\\n"
 	       "      -drive if=virtio,file=DISK.qcow2 -device virtio-tablet-pci \\\n"
 	       "      -display sdl%s -vga none -device pcie-root-port,id=gpu-port \\\n"
-	       "      -device virtio-gpu%s-pci,bus=gpu-port,x-pcie-pm-no-soft-reset=true%s%s\n",
-	       unmet & NEED_KVM ? "-accel tcg" : "-accel kvm -cpu host", gl ? ",gl=on" : "",
-	       gl ? "-gl" : "", blobs, venus);
-	if (!(unmet & (NEED_GL | NEED_BLOBS | NEED_ZERO_COPY)))
-		puts("\nWith the QEMU of \"make qemu\", add \",neptune-scanout=true\" at the end.");
+	       "      -device virtio-gpu%s-pci,bus=gpu-port,x-pcie-pm-no-soft-reset=true%s%s%s\n",
+	       ours ? "neptune-" : "",
+	       unmet & NEED_KVM ? "-accel tcg -cpu max" : "-accel kvm -cpu host",
+	       gl ? ",gl=on" : "", gl ? "-gl" : "", blobs, venus, ours ? extension : "");
+	if (*extension && ours)
+		puts("\nFor a guest of libvirt or virt-manager, run \"neptune-libvirt DOMAIN\".");
+	else if (*extension)
+		printf("\nWith the QEMU of neptune-host or \"make qemu\", add \"%s\" at the end.\n",
+		       extension);
 }
 
 int main(int argc, char **argv)
