@@ -37,5 +37,9 @@ check-guest: ## Install neptune-guest in Debian 13, run games, upgrade Mesa and 
 	@ARCHS='amd64 i386' tools/packaging/packages driver mesa
 	@tests/guest-packages/run $(if $(T),'$(T)')
 
-.PHONY: packages check-arm64-desktop check-guest
+check-libvirt: ## Follow the README on a fresh host and guest, under libvirt (with sudo)
+	@ARCHS=amd64 tools/packaging/packages
+	@tests/libvirt/run $(T)
+
+.PHONY: packages check-arm64-desktop check-guest check-libvirt
 .PHONY: install uninstall deb rpm arch-package check-install check-intree check-arm64
