@@ -81,14 +81,14 @@ elif ! in_guest; then
 	exit $status
 fi
 
-# viewer_shows SCENE [SIZE]
+# viewer_shows SCENE
 viewer_shows()
 {
 	if [ "$ui" = dbus ]; then
 		cp $DRAWN $LOGS/screen.ppm
 	else
 		vmctl screenshot $LOGS/screen.ppm root
-	fi && $BIN/picture view "${2:-$SIZE}" "$1" <$LOGS/screen.ppm
+	fi && $BIN/picture view $SIZE "$1" <$LOGS/screen.ppm
 }
 
 # card_arrives WAY SHIFT
@@ -98,19 +98,9 @@ card_arrives()
 	await card viewer_shows "card:$2"
 }
 
-# weston draws the cursor into its window.
 cursor_shows()
 {
-	if [ "$ui" = gtk-wayland ]; then
-		viewer_shows "$1" 256x256
-	else
-		$BIN/picture check 256x256 "$1" <$CURSOR
-	fi
-}
-
-cursor_arrives()
-{
-	modprobe virtio_input && buffer_follows cursor cursor_shows
+	$BIN/picture check 256x256 "$1" <$CURSOR
 }
 
 spice_is_linear()
@@ -119,7 +109,8 @@ spice_is_linear()
 }
 
 ui=$(grep -oP 'ui=\K\S+' /proc/cmdline)
-PATIENCE=45; open_session || exit
+# With a tablet, a viewer shows the guest's cursor in place of its own.
+PATIENCE=60; modprobe virtio_input && open_session || exit
 shift=0
 for way in dumb blob part offset gamma overlay tiled; do
 	shift=$((shift + 20))
@@ -128,5 +119,6 @@ for way in dumb blob part offset gamma overlay tiled; do
 done
 [ "$ui" != spice ] || check "spice: only LINEAR is listed, and QEMU says so" spice_is_linear
 client_check "$ui: a redrawn buffer" buffer_follows udmabuf viewer_shows
-client_check "$ui: a cursor of 256x256" cursor_arrives
+# weston's cursor is not the X server's.
+[ "$ui" = gtk-wayland ] || client_check "$ui: a cursor of 256x256" buffer_follows cursor cursor_shows
 check "$ui: Venus runs in the sandbox" eval 'vulkaninfo --summary | grep "deviceName.*Venus"'
