@@ -10,7 +10,7 @@ MODULE_DIR := drivers/gpu/drm/neptune
 KBUILD = $(MAKE) -C $(KDIR) M=$(CURDIR)/$(MODULE_DIR) CONFIG_DRM_NEPTUNE=m
 
 .PHONY: modules check check-debug check-slow check-desktops check-qemu check-venus \
-	check-virgl lint soak coverage bench bench-load bench-venus bench-copies bench-viewer demo \
+	check-virgl check-wine lint soak coverage bench bench-load bench-venus bench-copies bench-viewer demo \
 	bench-frame host-info qemu venus virgl shell htmldocs compile_commands.json clean help
 
 modules: ## Build neptune.ko for the running kernel, or for KDIR=...
@@ -58,6 +58,9 @@ check-virgl: ## Run the tests of virgl with layouts, on a GPU that tiles; T=name
 
 virgl: ## Build Mesa's virgl driver with tiled layouts, and say how to use it
 	@integrations/mesa/build virgl
+
+check-wine: ## Run Wine's d3d11 and dxgi tests on the stock stack and on ours; T=wine:name runs fewer
+	@tests/run --wine $(if $(T),'$(T)')
 
 lint: ## Run checkpatch, W=1, sparse and shellcheck, and build the manual
 	@tests/run lint
