@@ -13,8 +13,8 @@ TEST_GPU=/usr/lib/test-gpu
 HOST_PACKAGES=(systemd-sysv udev dbus apparmor libvirt-daemon-system libvirt-clients
 	       qemu-system-{x86,arm,gui,modules-spice} qemu-block-extra virt-viewer xvfb
 	       libgl1-mesa-dri mesa-vulkan-drivers vulkan-tools)
-GUEST_PACKAGES=(systemd-sysv udev initramfs-tools linux-image-amd64 seatd sway swaybg xwayland
-		libgl1-mesa-dri mesa-vulkan-drivers wine wine64 dxvk dxvk-wine64)
+GUEST_PACKAGES=(systemd-sysv udev sudo initramfs-tools linux-image-amd64 seatd sway swaybg
+		xwayland libgl1-mesa-dri mesa-vulkan-drivers wine wine64 dxvk dxvk-wine64)
 
 # inside ROOT CMD... A chroot would not hold libvirt: it enters QEMU's mount namespace, at
 # the root of that, and makes device nodes there.
@@ -53,8 +53,8 @@ mount_system()
 # make_system ROOT PACKAGE...
 make_system()
 {
-	ROOT=$1 bootstrap && cp -L --remove-destination /etc/{resolv.conf,hosts} "$1/etc" &&
-		mount_system "$1" || return
+	ROOT=$1 bootstrap "$SUITE-backports" &&
+		cp -L --remove-destination /etc/{resolv.conf,hosts} "$1/etc" && mount_system "$1" || return
 	# Few modules make depmod and the initramfs quick.
 	printf 'path-exclude=/usr/lib/modules/*/kernel/%s/*\n' sound net drivers/{net,gpu/drm/amd} \
 		>"$1/etc/dpkg/dpkg.cfg.d/test"
@@ -82,9 +82,12 @@ make_system()
 	quietly inside "$1" systemctl enable orders.service
 }
 
+# The test GPU needs the backport of Mesa: on llvmpipe 25.0, the viewer's picture stays black.
 make_host()
 {
 	make_system "$HOST" "${HOST_PACKAGES[@]}" &&
+		quietly inside "$HOST" apt-get install -t "$SUITE-backports" libgl1-mesa-dri \
+			libegl-mesa0 libglx-mesa0 libgbm1 mesa-vulkan-drivers &&
 		install -D -m 755 -t "$HOST$TEST_GPU" build/udmabuf-stand-in/udmabuf-stand-in.so \
 			build/tiling-gpu/{egl.so,vulkan.so,vulkan.json}
 }
@@ -92,7 +95,8 @@ make_host()
 make_guest()
 {
 	make_system "$GUEST" "${GUEST_PACKAGES[@]}" &&
-		install -t "$GUEST/root" build/clients/triangle.exe tests/libvirt/desktop &&
+		install -t "$GUEST/root" build/clients/{keep-desktop,triangle}.exe \
+			tests/libvirt/desktop &&
 		tools/vm/in-root sh -c "build/clients/picture draw $SIZE card:0 | pnmtopng" \
 			>"$GUEST/root/card.png" &&
 		quietly inside "$GUEST" ./desktop prepare &&
