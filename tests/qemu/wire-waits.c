@@ -59,7 +59,7 @@ static struct virtio_gpu_cmd_submit start_job(uint64_t fence_id)
 	return job;
 }
 
-/* That ring has no queue, so Venus does not end the fence. */
+/* That ring has no queue, so virglrenderer 1.1 ends the fence only after a second. */
 static struct virtio_gpu_cmd_submit start_endless_job(void)
 {
 	struct virtio_gpu_cmd_submit job = fenced_submit(VULKAN, 1);

@@ -15,7 +15,7 @@ if ! in_guest; then
 	build_tools || exit
 	export NEPTUNE_DRIVER=none NEPTUNE_QEMU_PRELOAD=$STRICT_GL NEPTUNE_VIRGL=stable
 	status=0
-	run_patched --device-args x-neptune-wait-ms=4000 || status=1
+	run_patched --device-args x-neptune-wait-ms=500 || status=1
 	NEPTUNE_VIRGL=testing run_patched --kernel-args fencethread \
 		--device-args x-neptune-wait-ms=600000 || status=1
 	[ -n "${NEPTUNE_CI:-}" ] ||
