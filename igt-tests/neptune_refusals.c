@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "fault.h"
 #include "kms.h"
+#include "screen.h"
 
 IGT_TEST_DESCRIPTION("No refusal by the host is silent, and none is final.");
 
@@ -170,6 +171,22 @@ static void test_layout(void)
 	assert_ioctl(fd, DRM_IOCTL_NEPTUNE_BO_CREATE, &args, EOPNOTSUPP);
 }
 
+static void test_console(void)
+{
+	int log = quiet_log_open(), warnings = kernel_log_open();
+
+	console_paint(SCREEN_ORANGE);
+	screen_expect(SCREEN_ORANGE);
+	host_do("refuse resource_create_2d 1");
+	neptune_reset();
+	assert_logged(log, VIRTIO_GPU_CMD_RESOURCE_CREATE_2D);
+	console_paint(SCREEN_TEAL);
+
+	/* This waits for the console's worker. */
+	neptune_rebind();
+	igt_assert_eq(kernel_log_count(warnings, "WARNING"), 0);
+}
+
 static void test_flood(void)
 {
 	int fd = virtgpu_open_context(0), log = quiet_log_open();
@@ -223,6 +240,10 @@ int igt_main()
 		host_assume("extension=off identity=unknown errors=unspec");
 		test_unspecified();
 	}
+
+	igt_describe("Drawing on a console whose buffer was refused is no cause for a warning.");
+	neptune_subtest("console")
+		test_console();
 
 	igt_describe("Many refusals make few log lines.");
 	neptune_subtest("flood")

@@ -405,9 +405,18 @@ static void neptune_fb_destroy(struct drm_framebuffer *fb)
 	drm_gem_fb_destroy(fb);
 }
 
+static int neptune_fb_dirty(struct drm_framebuffer *fb, struct drm_file *file, unsigned int flags,
+			    unsigned int color, struct drm_clip_rect *clips, unsigned int num_clips)
+{
+	int ret = drm_atomic_helper_dirtyfb(fb, file, flags, color, clips, num_clips);
+
+	/* The console would WARN of what a host's refusal or an unbind can cause. */
+	return file ? ret : 0;
+}
+
 static const struct drm_framebuffer_funcs neptune_fb_funcs = {
 	.create_handle = drm_gem_fb_create_handle,
-	.dirty = drm_atomic_helper_dirtyfb,
+	.dirty = neptune_fb_dirty,
 	.destroy = neptune_fb_destroy,
 };
 
