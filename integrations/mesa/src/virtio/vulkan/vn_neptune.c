@@ -17,6 +17,8 @@
 #include "vn_renderer.h"
 #include "vn_ring.h"
 
+#define SMALLEST_PAGE 4096
+
 /* a lost device */
 
 bool
@@ -149,6 +151,20 @@ vn_present_submit(struct vn_device *dev,
 
    STACK_ARRAY_FINISH(bos);
    return result;
+}
+
+/* memory */
+
+/* The host refuses a blob that is larger than its memory, and rounds that up
+ * only to its own pages. Those may be smaller than the guest's.
+ */
+VkDeviceSize
+vn_size_for_blob(struct vn_device *dev, VkDeviceSize size)
+{
+   const uint32_t alignment = dev->renderer->info.blob_alignment;
+
+   return alignment > SMALLEST_PAGE ? MAX2(size, align64(size, alignment))
+                                    : size;
 }
 
 /* layouts */

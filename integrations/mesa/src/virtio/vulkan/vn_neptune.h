@@ -102,6 +102,10 @@ vn_explicit_sync_acquire(struct vn_device *dev,
                          uint32_t index,
                          int *out_sync_file);
 
+/* What the host must allocate, if a blob is to be made of that memory. */
+VkDeviceSize
+vn_size_for_blob(struct vn_device *dev, VkDeviceSize size);
+
 /* Whether the kernel carries an image's modifier and all of its planes. */
 bool
 vn_instance_has_layouts(struct vn_instance *instance);

@@ -228,6 +228,7 @@ neptune_connect(struct neptune *npt)
    *(uint32_t *)npt->canary->mmap_ptr = UINT32_MAX;
 
    npt->has_cross_device = device.features & DRM_NEPTUNE_FEATURE_CROSS_DEVICE;
+   npt->base.info.blob_alignment = device.blob_alignment;
    npt->base.info.syncobj_fd = npt->fd;
    npt->base.info.max_timeline_count = context.num_rings;
    return NULL;
