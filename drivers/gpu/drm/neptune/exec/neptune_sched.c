@@ -448,7 +448,11 @@ static void neptune_sched_end_offer(struct neptune_job *job, bool sent)
 		queue_work(job->ndev->teardown_wq, &job->offer->work);
 	}
 
-	neptune_sched_wake(sched, job->ring);
+	/* Only its waiting jobs keep a listed ring from being freed. */
+	if (!list_empty(&job->ring->waiting))
+		neptune_sched_wake(sched, job->ring);
+	else
+		list_del_init(&job->ring->wake_link);
 	neptune_sched_run(sched);
 }
 
