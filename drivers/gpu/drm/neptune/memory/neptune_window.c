@@ -248,7 +248,8 @@ void neptune_window_retire(struct neptune_window_object *wobj)
 
 	llist_add(&wobj->retire_link, &window->retired);
 
-	/* An unbind waits for queued work, and not for timers. */
+	/* An unbind waits for queued work, and not for timers. See neptune_window_clear(). */
+	guard(rcu)();
 	if (!small || !READ_ONCE(ndev->online))
 		mod_delayed_work(ndev->teardown_wq, &window->retire_work, 0);
 	else
@@ -709,7 +710,8 @@ void neptune_window_clear(struct neptune_device *ndev)
 	list_for_each_entry_safe(node, next, &window->objects, link)
 		__neptune_window_remove(node, false);
 
-	/* It must not fire while an unbind drains the workqueue. */
+	/* Whoever saw the device online may still arm it, and it must not fire during a drain. */
+	synchronize_rcu_expedited();
 	cancel_delayed_work(&window->retire_work);
 	neptune_window_end_retired(window);
 }
