@@ -5,6 +5,8 @@
  * Shows the test card, moved left by SHIFT, until it is killed. Each way gives that picture
  * only if the host heeds all that it is told.
  */
+#include <sys/param.h>
+
 #include "card.h"
 #include "kms.h"
 #include "must.h"
@@ -112,7 +114,8 @@ int main(int argc, char **argv)
 		errx(2, "there is no way \"%s\"", argv[1]);
 
 	card.width = screen.mode.hdisplay + 2 * margin;
-	card.height = screen.mode.vdisplay + 3 * margin;
+	/* Whole tiles: GTK makes the mode as high as its window. */
+	card.height = roundup(screen.mode.vdisplay + 3 * margin, 8);
 	card.x = margin - atoi(argv[2]);
 	card.y = margin;
 	fb = paint(head->kms, card);
