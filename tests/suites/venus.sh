@@ -13,7 +13,7 @@
 
 TIMEOUT=/sys/module/neptune/parameters/job_timeout_ms
 SHORT='neptune: .* a (fence|semaphore)|layout|VN_DEBUG|reset .*: (fence|calls)|timeout .*: other'
-SHORT+='|sleeps: (fence|timeline)|its sync file|refused .*: submits'
+SHORT+='|sleeps: (fence|timeline)|its sync file|refused .*: submits|aligned'
 
 if ! in_guest; then
 	if [ -n "${NEPTUNE_CI:-}" ]; then
@@ -38,6 +38,12 @@ naps()
 names_its_back_end()
 {
 	VN_DEBUG=init $TOOLS/sharing layout 2>"$LOGS/init" && logged init 'using the Neptune ioctls'
+}
+
+# As in an arm64 guest with 64 KiB pages. The program has a buffer of four bytes.
+shares_with_large_pages()
+{
+	rmmod neptune && vmctl bind neptune blob_alignment=65536 && uses neptune $TOOLS/sharing fence
 }
 
 open_session || exit
@@ -78,3 +84,4 @@ for name in $($TOOLS/loss --list); do
 	check "a timeout ends a wait: $name" uses neptune $TOOLS/loss timeout "$name"
 	echo 1 >/sys/kernel/debug/dri/0/reset
 done
+check "blobs may be aligned to more than the host's pages" shares_with_large_pages
