@@ -5,7 +5,8 @@
  *
  * They export no dma-buf without /dev/udmabuf, so this stands in for that where
  * the machine has none. Its dma-bufs are memfds. The memory is really shared, but
- * no fence is attached to it: a buffer always reads as idle.
+ * no fence is attached to it: a buffer always reads as idle. With $NEPTUNE_HOST_PAGE,
+ * Mesa's are whole pages of that size, as on a host that has such pages.
  */
 #include <dlfcn.h>
 #include <errno.h>
@@ -52,6 +53,16 @@ static int create_from_list(const struct udmabuf_create_list *list)
 		return -1;
 	}
 	return fd;
+}
+
+/* Mesa always wraps a whole memfd. */
+static int create_from_memfd(const struct udmabuf_create *create)
+{
+	const char *page = getenv("NEPTUNE_HOST_PAGE");
+
+	if (page && ftruncate(create->memfd, roundup(create->size, atoi(page))))
+		return -1;
+	return fcntl(create->memfd, F_DUPFD_CLOEXEC, 0);
 }
 
 static struct udmabuf_create_list *read_list(int fd)
@@ -159,8 +170,7 @@ int ioctl(int fd, unsigned long request, ...)
 
 	switch ((unsigned int)request) {
 	case UDMABUF_CREATE:
-		/* Mesa always wraps a whole memfd. */
-		return fcntl(((struct udmabuf_create *)arg)->memfd, F_DUPFD_CLOEXEC, 0);
+		return create_from_memfd(arg);
 	case UDMABUF_CREATE_LIST:
 		return create_from_list(arg);
 	case DMA_BUF_IOCTL_EXPORT_SYNC_FILE:
