@@ -13,8 +13,9 @@ TEST_GPU=/usr/lib/test-gpu
 HOST_PACKAGES=(systemd-sysv udev dbus apparmor libvirt-daemon-system libvirt-clients
 	       qemu-system-{x86,arm,gui,modules-spice} qemu-block-extra virt-viewer xvfb
 	       libgl1-mesa-dri mesa-vulkan-drivers vulkan-tools)
+# Wine only recommends libxi6, but with a pointer and without that, a fullscreen program spins.
 GUEST_PACKAGES=(systemd-sysv udev sudo initramfs-tools linux-image-amd64 seatd sway swaybg
-		xwayland libgl1-mesa-dri mesa-vulkan-drivers wine wine64 dxvk dxvk-wine64)
+		xwayland libgl1-mesa-dri mesa-vulkan-drivers wine wine64 dxvk dxvk-wine64 libxi6)
 
 # inside ROOT CMD... A chroot would not hold libvirt: it enters QEMU's mount namespace, at
 # the root of that, and makes device nodes there.
