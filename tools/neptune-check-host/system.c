@@ -110,7 +110,7 @@ void check_virglrenderer(void)
 		      "Debian's package of virglrenderer");
 	else
 		check(strverscmp(version, "1.1.2") >= 0, NEED_NOTHING,
-		      "fences wait for a timer; \"NEPTUNE_VIRGL=testing make qemu\" has a newer one",
+		      "fences wait for a timer; upgrade libvirglrenderer1 to 1.1.2 when you can",
 		      "virglrenderer %s", version);
 
 	check(!access(RENDER_SERVER, X_OK), NEED_VENUS, "sudo apt-get install virgl-server",
