@@ -9,7 +9,7 @@ RUNTIME_SUITE=bookworm
 RUNTIME_PACKAGES=(vulkan-tools {mesa-utils-bin,libgl1-mesa-dri,libvulkan1}:{amd64,i386})
 STOCK_PACKAGES=("${RUNTIME_PACKAGES[@]}" mesa-vulkan-drivers:{amd64,i386} linux-image-amd64
 		sway xwayland mutter xserver-xorg-core bubblewrap jq
-		wine {wine32,dxvk-wine32,libxrandr2}:i386 gcc-mingw-w64-i686-win32 make)
+		wine {wine32,dxvk-wine32,libxi6,libxrandr2}:i386 gcc-mingw-w64-i686-win32 make)
 
 in_root()
 {
