@@ -182,7 +182,7 @@ static void test_console(void)
 	assert_logged(log, VIRTIO_GPU_CMD_RESOURCE_CREATE_2D);
 	console_paint(SCREEN_TEAL);
 
-	/* This waits for the console's worker. */
+	/* After this, the console's worker has ended or will not run. */
 	neptune_rebind();
 	igt_assert_eq(kernel_log_count(warnings, "WARNING"), 0);
 }
