@@ -225,7 +225,8 @@ static void assert_frame_skipped(struct scene *scene)
 	assert_shows(scene->head, NEW);
 }
 
-static void test_flip_of_hung_job(void)
+/* With a fence on the cursor too, a worker posts the flip. */
+static void test_flip_of_hung_job(uint32_t flags, bool with_cursor)
 {
 	struct scene scene = scene_create();
 	int fence;
@@ -234,7 +235,16 @@ static void test_flip_of_hung_job(void)
 	neptune_set_param("job_timeout_ms", SHORT_TIMEOUT_MS);
 	fence = draw_frame(&scene, scene.game, 0);
 	kms_set(scene.kms, scene.head->primary, "IN_FENCE_FD", fence);
-	head_start_flip(scene.head, &scene.new);
+	kms_set(scene.kms, scene.head->primary, "FB_ID", scene.new.id);
+	if (with_cursor) {
+		struct fb cursor = fb_add(scene.kms,
+					  image_of_kind(scene.kms->fd, IMAGE_DUMB,
+							packed_layout(DRM_FORMAT_ARGB8888, 64, 64)));
+
+		head_set_cursor(scene.head, &cursor, 0, 0);
+		kms_set(scene.kms, scene.head->cursor, "IN_FENCE_FD", fence);
+	}
+	igt_assert_eq(__kms_commit(scene.kms, flags | DRM_MODE_PAGE_FLIP_EVENT), 0);
 	assert_fence_error(fence, ETIMEDOUT);
 	assert_frame_skipped(&scene);
 }
@@ -465,7 +475,15 @@ int igt_main()
 
 	igt_describe("A frame whose job is banned is not shown, and holds nothing up.");
 	neptune_subtest("flip-hung-job")
-		test_flip_of_hung_job();
+		test_flip_of_hung_job(DRM_MODE_ATOMIC_NONBLOCK, false);
+
+	igt_describe("The same where the commit blocks.");
+	neptune_subtest("flip-hung-job-blocking")
+		test_flip_of_hung_job(0, false);
+
+	igt_describe("The same where a worker waits for the fence.");
+	neptune_subtest("flip-hung-job-worker")
+		test_flip_of_hung_job(DRM_MODE_ATOMIC_NONBLOCK, true);
 
 	igt_describe("Nor is one whose job the host refuses while it holds the flip.");
 	neptune_subtest("flip-refused-job")

@@ -18,6 +18,7 @@
 #include "core/neptune_device.h"
 #include "display/neptune_connector.h"
 #include "display/neptune_crtc.h"
+#include "display/neptune_plane.h"
 #include "display/neptune_shadow.h"
 #include "transport/neptune_cmd.h"
 #include "transport/neptune_queue.h"
@@ -211,7 +212,8 @@ static void neptune_crtc_atomic_flush(struct drm_crtc *crtc, struct neptune_comm
 	if (waits && !state->async_flip)
 		target = drm_crtc_accurate_vblank_count(crtc) + 1;
 
-	posted = neptune_scanout_commit(&ncrtc->scanout, state->async_flip);
+	posted = neptune_scanout_commit(&ncrtc->scanout, state->async_flip,
+					state->active && neptune_planes_have_failed(crtc, commit));
 	if (!e)
 		return;
 
@@ -248,7 +250,7 @@ static void neptune_crtc_blank(struct neptune_crtc *ncrtc)
 	neptune_scanout_begin(&ncrtc->scanout);
 	neptune_scanout_post(&ncrtc->scanout, NULL, NULL, NULL);
 	neptune_scanout_post_overlay(&ncrtc->scanout, NULL, NULL, NULL, NULL);
-	neptune_scanout_commit(&ncrtc->scanout, true);
+	neptune_scanout_commit(&ncrtc->scanout, true, false);
 	neptune_cursor_post(&ncrtc->cursor, NULL, &(struct neptune_pointer) {}, false);
 }
 

@@ -39,6 +39,7 @@ enum neptune_zpos {
  * @shadow: The last state's, until the commit is prepared; then this one's, or NULL.
  * @map: The framebuffer's buffer, during a commit that converts.
  * @source: Its first pixel.
+ * @drawing: What draws the picture, or NULL. The core drops its own reference after the wait.
  */
 struct neptune_plane_state {
 	struct drm_plane_state base;
@@ -47,6 +48,7 @@ struct neptune_plane_state {
 	struct neptune_shadow *shadow;
 	struct iosys_map map[DRM_FORMAT_MAX_PLANES];
 	struct iosys_map source[DRM_FORMAT_MAX_PLANES];
+	struct dma_fence *drawing;
 };
 
 static struct neptune_plane_state *to_neptune_plane_state(struct drm_plane_state *state)
@@ -57,6 +59,7 @@ static struct neptune_plane_state *to_neptune_plane_state(struct drm_plane_state
 static void neptune_plane_destroy_state(struct drm_plane *plane, struct drm_plane_state *state)
 {
 	neptune_shadow_put(to_neptune_plane_state(state)->shadow);
+	dma_fence_put(to_neptune_plane_state(state)->drawing);
 	__drm_atomic_helper_plane_destroy_state(state);
 	kfree(to_neptune_plane_state(state));
 }
@@ -409,10 +412,31 @@ static int neptune_plane_prepare_fb(struct drm_plane *plane, struct drm_plane_st
 {
 	int ret = drm_gem_plane_helper_prepare_fb(plane, state);
 
-	if (!ret && state->fence)
-		neptune_fence_note_waiter(to_neptune(plane->dev), state->fence);
+	if (ret || !state->fence)
+		return ret;
 
-	return ret;
+	neptune_fence_note_waiter(to_neptune(plane->dev), state->fence);
+	if (!neptune_plane_is_cursor(plane))
+		to_neptune_plane_state(state)->drawing = dma_fence_get(state->fence);
+
+	return 0;
+}
+
+/* Does the commit give the CRTC a picture whose fence has failed? */
+bool neptune_planes_have_failed(struct drm_crtc *crtc, struct neptune_commit *commit)
+{
+	struct drm_plane_state *state;
+	struct drm_plane *plane;
+	int i;
+
+	for_each_new_plane_in_state(commit, plane, state, i) {
+		struct dma_fence *fence = to_neptune_plane_state(state)->drawing;
+
+		if (state->crtc == crtc && fence && dma_fence_get_status(fence) < 0)
+			return true;
+	}
+
+	return false;
 }
 
 static const struct drm_plane_helper_funcs neptune_primary_helper_funcs = {

@@ -246,6 +246,13 @@ static void neptune_scanout_queue_batch(struct neptune_scanout *scanout)
 	neptune_queue_add_held(q, &hold->wait.req, &scanout->batch);
 }
 
+/* Other hosts also fail jobs whose frames the in-tree driver shows. */
+static bool neptune_scanout_skips(struct neptune_scanout *scanout)
+{
+	return scanout->hold.failed && scanout->hold.post == scanout->posted &&
+	       scanout->ndev->host.has_waits;
+}
+
 /* Sends what was posted, unless an update is at the host. The caller kicks the queue. */
 static void neptune_scanout_update(struct neptune_scanout *scanout)
 {
@@ -260,7 +267,7 @@ static void neptune_scanout_update(struct neptune_scanout *scanout)
 
 	scanout->sent = scanout->posted;
 	scanout->sent_at = jiffies;
-	if (scanout->paused || (hold->failed && scanout->sent == hold->post)) {
+	if (scanout->paused || neptune_scanout_skips(scanout)) {
 		scanout->done = scanout->sent;
 		return;
 	}
@@ -408,8 +415,7 @@ static void neptune_scanout_drawn(struct dma_fence *fence, struct dma_fence_cb *
 	scoped_guard(spinlock_irqsave, &scanout->lock) {
 		scanout->hold.active = false;
 		scanout->hold.tick = neptune_vblank_count(scanout->vblank);
-		/* Other hosts also fail jobs whose frames the in-tree driver shows. */
-		scanout->hold.failed = fence->error && scanout->ndev->host.has_waits;
+		scanout->hold.failed = fence->error;
 		neptune_scanout_update(scanout);
 	}
 
@@ -529,8 +535,8 @@ void neptune_scanout_post_gamma(struct neptune_scanout *scanout, const struct dr
 	scanout->posted++;
 }
 
-/* Lets the frame go to the host, and returns the number of the last post. */
-u64 neptune_scanout_commit(struct neptune_scanout *scanout, bool async)
+/* Lets the frame go to the host unless it has @failed. Returns the number of the last post. */
+u64 neptune_scanout_commit(struct neptune_scanout *scanout, bool async, bool failed)
 {
 	u64 posted;
 
@@ -538,7 +544,8 @@ u64 neptune_scanout_commit(struct neptune_scanout *scanout, bool async)
 		scanout->committing = false;
 		scanout->async = async;
 		posted = scanout->posted;
-		if (scanout->hold.fence)
+		scanout->hold.failed |= failed;
+		if (scanout->hold.fence || failed)
 			scanout->hold.post = posted;
 		if (scanout->done == posted)
 			neptune_vblank_demand(scanout->vblank);

@@ -90,7 +90,7 @@ struct neptune_scanout_gamma {
  * @dropped: The host has not carried out the update that it was to hold.
  * @post: The frame's last post.
  * @tick: The vblank count when @fence signalled.
- * @failed: @fence has failed, so that post is done without being shown.
+ * @failed: That frame's fence has failed, so that post is done without being shown.
  */
 struct neptune_scanout_hold {
 	struct dma_fence *fence;
@@ -182,7 +182,7 @@ void neptune_scanout_post_overlay(struct neptune_scanout *scanout, struct neptun
 				  const struct drm_rect *src, const struct neptune_damage *damage,
 				  const struct neptune_placement *placement);
 void neptune_scanout_post_gamma(struct neptune_scanout *scanout, const struct drm_color_lut *lut);
-u64 neptune_scanout_commit(struct neptune_scanout *scanout, bool async);
+u64 neptune_scanout_commit(struct neptune_scanout *scanout, bool async, bool failed);
 
 u64 neptune_scanout_done(struct neptune_scanout *scanout, bool *overdue);
 void neptune_scanout_set_unfenced(struct neptune_scanout *scanout, bool unfenced);
