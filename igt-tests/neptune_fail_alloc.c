@@ -13,8 +13,8 @@ IGT_TEST_DESCRIPTION("Each allocation of a call fails in turn. Needs fault injec
 #define LARGE_COMMAND	(64 * KIB)
 
 /* What the rest of the kernel logs when one of its own allocations fails. */
-#define CORE_COMPLAINTS	"vmalloc error|memtype_reserve failed|Cannot allocate a scan area|" \
-			"a rescuer|fbdev|fbcon|DRM client|register client"
+#define CORE_COMPLAINTS	"vmalloc error|Cannot allocate a scan area|a rescuer|" \
+			"fbdev|fbcon|DRM client|register client"
 
 static const char *const injectors[] = { "failslab", "fail_page_alloc", "fail_usercopy" };
 

@@ -500,6 +500,23 @@ static void test_huge_pages(void)
 		igt_assert_eq_u32(large.map[i * HUGE_PAGE / sizeof(*large.map)], i);
 }
 
+/* Once the kernel tracks dirty pages, even a write gets a read-only entry at first. */
+static void test_write_protected(void)
+{
+	int fd = neptune_open_context(), refs = open("/proc/self/clear_refs", O_WRONLY);
+	struct blob blob = blob_map_new(fd, 2 * HUGE_PAGE + PAGE);
+
+	igt_assert_eq(mprotect(blob.map, blob.bo.size, PROT_READ), 0);
+	igt_assert_eq_u32(*(volatile uint32_t *)blob.map, 0);
+	igt_assert_eq(mprotect(blob.map, blob.bo.size, PROT_READ | PROT_WRITE), 0);
+	igt_assert_eq(write(refs, "4", 1), 1);
+	stamp(&blob, PATTERN);
+	close(refs);
+
+	evict_all(fd);
+	assert_stamp(&blob, PATTERN);
+}
+
 int igt_main()
 {
 	igt_fixture()
@@ -576,4 +593,8 @@ int igt_main()
 	igt_describe("A large blob gets 2 MiB page-table entries, which eviction revokes.");
 	neptune_subtest("huge-pages")
 		test_huge_pages();
+
+	igt_describe("A write gets through entries that were made read-only, be they huge or not.");
+	neptune_subtest("write-protected")
+		test_write_protected();
 }

@@ -153,15 +153,11 @@ static vm_fault_t neptune_insert_scratch(struct vm_fault *vmf)
 }
 
 /*
- * On x86, vmf_insert_pfn() looks each page's memory type up under two global locks,
- * and reserving that type takes a kernel mapping. For a small blob those cost as much
- * as the host does, so its entries are set directly, as i915 sets its own.
+ * On x86, vmf_insert_pfn() and its kin look each entry's memory type up under two global
+ * locks. Reserving a type takes a kernel mapping, whose end flushes every CPU's TLB. That
+ * costs as much as the host does, so a blob's entries are set directly, as i915 sets its own.
  */
-static bool neptune_vma_is_filled_directly(struct vm_area_struct *vma, struct neptune_bo *bo)
-{
-	return IS_ENABLED(CONFIG_X86_PAT) && !neptune_vma_is_private(vma) &&
-	       neptune_bo_gem(bo)->size < PMD_SIZE;
-}
+#define MMAP_SETS_ENTRIES	IS_ENABLED(CONFIG_X86_PAT)
 
 struct neptune_fill {
 	struct vm_area_struct *vma;
@@ -174,43 +170,31 @@ static int neptune_fill_pte(pte_t *pte, unsigned long address, void *data)
 	unsigned long pfn = fill->first_pfn + neptune_vma_index(fill->vma, address);
 	pgprot_t prot = fill->vma->vm_page_prot;
 
-	if (IS_ENABLED(CONFIG_X86_PAT) && pte_none(ptep_get(pte)))
+	if (MMAP_SETS_ENTRIES && pte_none(ptep_get(pte)))
 		set_pte_at(fill->vma->vm_mm, address, pte, pte_mkspecial(pfn_pte(pfn, prot)));
 
 	return 0;
 }
 
-static vm_fault_t neptune_fill_vma(struct vm_area_struct *vma, const struct neptune_iomem *iomem)
+/* Fills the mapping's part of the page table that the fault is in. */
+static vm_fault_t neptune_fill_table(struct vm_fault *vmf, const struct neptune_iomem *iomem)
 {
+	struct vm_area_struct *vma = vmf->vma;
+	unsigned long start = max(vma->vm_start, ALIGN_DOWN(vmf->address, PMD_SIZE));
 	struct neptune_fill fill = {
 		.vma = vma,
 		.first_pfn = PHYS_PFN(iomem->address),
 	};
 
-	if (apply_to_page_range(vma->vm_mm, vma->vm_start, vma->vm_end - vma->vm_start,
+	/* Another thread's fault may have got the blob's lock first. */
+	if (pmd_leaf(pmdp_get(vmf->pmd)))
+		return VM_FAULT_NOPAGE;
+
+	if (apply_to_page_range(vma->vm_mm, start, pmd_addr_end(start, vma->vm_end) - start,
 				neptune_fill_pte, &fill))
 		return VM_FAULT_OOM;
 
 	return VM_FAULT_NOPAGE;
-}
-
-/* As neptune_window_map_and_lock(), and with all that the mapping's entries need. */
-static int neptune_vma_map_and_lock(struct vm_area_struct *vma, struct neptune_bo *bo,
-				    struct neptune_iomem *iomem)
-{
-	struct neptune_window_object *wobj = &bo->wobj;
-	int ret;
-
-	ret = neptune_window_map_and_lock(wobj, iomem);
-	if (ret || neptune_vma_is_filled_directly(vma, bo))
-		return ret;
-
-	/* The blob stays in the window: some hosts map it only once. */
-	ret = neptune_window_reserve_memtype(wobj, iomem);
-	if (ret)
-		neptune_window_unlock(wobj);
-
-	return ret;
 }
 
 static vm_fault_t neptune_host_fault(struct vm_fault *vmf)
@@ -220,14 +204,14 @@ static vm_fault_t neptune_host_fault(struct vm_fault *vmf)
 	vm_fault_t fault;
 	int ret;
 
-	ret = neptune_vma_map_and_lock(vmf->vma, bo, &iomem);
+	ret = neptune_window_map_and_lock(&bo->wobj, &iomem);
 	if (ret && neptune_resource_error(&bo->res))
 		return neptune_insert_scratch(vmf);
 	if (ret)
 		return VM_FAULT_SIGBUS;
 
-	if (neptune_vma_is_filled_directly(vmf->vma, bo))
-		fault = neptune_fill_vma(vmf->vma, &iomem);
+	if (MMAP_SETS_ENTRIES)
+		fault = neptune_fill_table(vmf, &iomem);
 	else
 		fault = neptune_insert_pages(vmf, &iomem, NULL);
 	neptune_window_unlock(&bo->wobj);
@@ -236,6 +220,25 @@ static vm_fault_t neptune_host_fault(struct vm_fault *vmf)
 }
 
 #ifdef CONFIG_ARCH_SUPPORTS_PMD_PFNMAP
+static vm_fault_t neptune_insert_huge(struct vm_fault *vmf, unsigned long pfn)
+{
+	struct vm_area_struct *vma = vmf->vma;
+
+	if (!MMAP_SETS_ENTRIES)
+		return vmf_insert_pfn_pmd(vmf, neptune_pfn(pfn), vmf->flags & FAULT_FLAG_WRITE);
+
+	guard(spinlock)(pmd_lockptr(vma->vm_mm, vmf->pmd));
+
+	/* The core deals with an entry that is there, be it write-protected or a page table. */
+	if (!pmd_none(pmdp_get(vmf->pmd)))
+		return VM_FAULT_FALLBACK;
+
+	set_pmd_at(vma->vm_mm, vmf->address & PMD_MASK, vmf->pmd,
+		   pmd_mkspecial(pmd_mkhuge(pfn_pmd(pfn, vma->vm_page_prot))));
+
+	return VM_FAULT_NOPAGE;
+}
+
 static vm_fault_t neptune_host_huge_fault(struct vm_fault *vmf, unsigned int order)
 {
 	unsigned long start = ALIGN_DOWN(vmf->address, PMD_SIZE);
@@ -247,12 +250,12 @@ static vm_fault_t neptune_host_huge_fault(struct vm_fault *vmf, unsigned int ord
 
 	if (order != PMD_ORDER || start < vma->vm_start || start + PMD_SIZE > vma->vm_end)
 		return VM_FAULT_FALLBACK;
-	if (neptune_vma_is_private(vma) || neptune_vma_map_and_lock(vma, bo, &iomem))
+	if (neptune_vma_is_private(vma) || neptune_window_map_and_lock(&bo->wobj, &iomem))
 		return VM_FAULT_FALLBACK;
 
 	pfn = PHYS_PFN(iomem.address) + neptune_vma_index(vma, start);
 	if (IS_ALIGNED(pfn, 1UL << order))
-		fault = vmf_insert_pfn_pmd(vmf, neptune_pfn(pfn), vmf->flags & FAULT_FLAG_WRITE);
+		fault = neptune_insert_huge(vmf, pfn);
 
 	neptune_window_unlock(&bo->wobj);
 
@@ -374,7 +377,7 @@ int neptune_mmap_host(struct drm_gem_object *obj, struct vm_area_struct *vma)
 		return ret;
 
 	/* The host answers the MAP after the create, so it has the blob on return. */
-	ret = neptune_vma_map_and_lock(vma, bo, &iomem);
+	ret = neptune_window_map_and_lock(&bo->wobj, &iomem);
 	if (ret)
 		return neptune_refuse(obj->dev, -ret, "the blob cannot be put in the window\n");
 	neptune_window_unlock(&bo->wobj);

@@ -8,7 +8,6 @@
  */
 
 #include <linux/delay.h>
-#include <linux/io.h>
 #include <linux/pgtable.h>
 #include <linux/sizes.h>
 #include <linux/virtio_config.h>
@@ -115,7 +114,6 @@ struct neptune_window {
  * @scan_link: Among the candidates for eviction.
  * @ref: Held by @wobj, each request and each waiter.
  * @pins: Waiters and other devices that need it to stay.
- * @memtype: A kernel mapping that holds the memory type, or NULL. Under the blob's lock.
  * @answered: Completed with @map.
  * @map: The MAP.
  * @unmap: The UNMAP; it is here so that leaving cannot fail.
@@ -128,7 +126,6 @@ struct neptune_window_node {
 	struct list_head scan_link;
 	struct kref ref;
 	unsigned int pins;
-	void *memtype;
 	struct completion answered;
 	struct neptune_request map;
 	struct neptune_request unmap;
@@ -173,8 +170,6 @@ static void __neptune_window_remove(struct neptune_window_node *node, bool tell_
 					    wobj->obj->size, false);
 		wobj->present = false;
 	}
-	if (node->memtype)
-		memunmap(node->memtype);
 
 	trace_neptune_blob_unmap(wobj->res->id, node->range.size, node->range.start);
 	if (tell_host) {
@@ -634,24 +629,6 @@ int neptune_window_map_and_lock(struct neptune_window_object *wobj, struct neptu
 	iomem->caching = neptune_cmd_map_caching(&node->map);
 
 	return 0;
-}
-
-/* x86 maps a faulted-in page uncached unless its range has a memory type reserved. */
-int neptune_window_reserve_memtype(struct neptune_window_object *wobj,
-				   const struct neptune_iomem *iomem)
-{
-	unsigned long type = iomem->caching == VIRTIO_GPU_MAP_CACHE_WC ? MEMREMAP_WC : MEMREMAP_WB;
-	struct neptune_window_node *node = wobj->node;
-
-	lockdep_assert_held(&wobj->lock);
-
-	if (!IS_ENABLED(CONFIG_X86_PAT) || iomem->caching == VIRTIO_GPU_MAP_CACHE_UNCACHED ||
-	    node->memtype)
-		return 0;
-
-	node->memtype = memremap(iomem->address, node->range.size, type | MEMREMAP_DEC);
-
-	return node->memtype ? 0 : -ENOMEM;
 }
 
 void neptune_window_unlock(struct neptune_window_object *wobj)

@@ -47,8 +47,6 @@ struct neptune_iomem {
 int neptune_window_init(struct neptune_device *ndev);
 void neptune_window_map_early(struct neptune_window_object *wobj);
 int neptune_window_map_and_lock(struct neptune_window_object *wobj, struct neptune_iomem *iomem);
-int neptune_window_reserve_memtype(struct neptune_window_object *wobj,
-				   const struct neptune_iomem *iomem);
 void neptune_window_unlock(struct neptune_window_object *wobj);
 int neptune_window_pin(struct neptune_window_object *wobj, phys_addr_t *address);
 void neptune_window_unpin(struct neptune_window_object *wobj);
