@@ -55,7 +55,7 @@ static void neptune_resource_release_work(struct work_struct *work)
 	res->release(res);
 }
 
-static void neptune_resource_put(struct neptune_resource *res)
+void neptune_resource_put(struct neptune_resource *res)
 {
 	if (!refcount_dec_and_test(&res->users))
 		return;

@@ -102,12 +102,18 @@ int neptune_resource_wait(struct neptune_resource *res);
 int neptune_resource_append_pages(struct neptune_resource *res, struct sg_table *sgt);
 void neptune_resource_destroy(struct neptune_resource *res);
 void neptune_resource_destroy_lazily(struct neptune_resource *res);
+void neptune_resource_put(struct neptune_resource *res);
 void neptune_resource_sync(struct neptune_resource *res, bool to_host);
 
 void neptune_resources_init(struct neptune_device *ndev);
 void neptune_resources_lose(struct neptune_device *ndev, int error);
 void neptune_resources_restore(struct neptune_device *ndev);
 void neptune_resources_replace_kept(struct neptune_device *ndev);
+
+static inline void neptune_resource_get(struct neptune_resource *res)
+{
+	refcount_inc(&res->users);
+}
 
 /* Describes a blob of guest pages that belongs to no context. */
 static inline void neptune_guest_blob_desc(struct neptune_resource_desc *desc, u64 size)

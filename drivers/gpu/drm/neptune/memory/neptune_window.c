@@ -26,8 +26,11 @@
 #include "transport/neptune_queue.h"
 
 /* How long a closed blob below that size is left for its closer to end. */
-#define RETIRE_JIFFIES		msecs_to_jiffies(4)
+#define RETIRE_JIFFIES		msecs_to_jiffies(20)
 #define RETIRE_MAX_SIZE		SZ_2M
+/* For a second after a MAP has taken so long, a closer ends blobs only so many at a time. */
+#define STALL_MS		8
+#define STALL_BATCH		3
 
 /* One instruction can need two blobs, and the first may have to move for the second. */
 #define TURN_MAPS		3
@@ -69,6 +72,9 @@ struct neptune_turn {
  * @retired: Closed blobs that may still be in the window.
  * @lock: Guards the rest, and the nodes. Nests inside mmap locks and reservation
  *	locks. Never held while waiting for the host.
+ * @ended: Closed blobs that have left it, each with a reference for @retire_work to drop.
+ * @stalled_at: When a MAP last took %STALL_MS, in jiffies.
+ * @num_closed: Counts the blobs that are closed soon after that.
  * @mm: The space, as offsets from @base.
  * @probed: The probe has given its answer.
  * @probe_range: The probe's space, while it runs.
@@ -92,6 +98,9 @@ struct neptune_window {
 	struct llist_head retired;
 
 	struct mutex lock; /* guards the rest */
+	struct llist_head ended;
+	unsigned long stalled_at;
+	unsigned int num_closed;
 	struct drm_mm mm;
 	bool probed;
 	struct drm_mm_node probe_range;
@@ -210,10 +219,22 @@ static bool neptune_window_end_retired(struct neptune_window *window)
 	llist_for_each_entry_safe(wobj, next, retired, retire_link) {
 		if (wobj->node)
 			neptune_window_remove(wobj->node);
+		neptune_resource_get(wobj->res);
+		__llist_add(&wobj->retire_link, &window->ended);
 		neptune_resource_destroy_lazily(wobj->res);
 	}
 
 	return retired;
+}
+
+/* Freeing a blob wakes a worker. A task that polls for its next MAP would do that for each. */
+static void neptune_window_free_retired(struct neptune_window *window)
+{
+	struct neptune_window_object *wobj, *next;
+
+	neptune_window_end_retired(window);
+	llist_for_each_entry_safe(wobj, next, __llist_del_all(&window->ended), retire_link)
+		neptune_resource_put(wobj->res);
 }
 
 static void neptune_window_retire_work(struct work_struct *work)
@@ -222,7 +243,7 @@ static void neptune_window_retire_work(struct work_struct *work)
 
 	guard(mutex)(&window->lock);
 
-	neptune_window_end_retired(window);
+	neptune_window_free_retired(window);
 	/* Also for blobs that a task has ended, which are freed only at the reply. */
 	neptune_queue_expedite(window->ndev->control);
 }
@@ -263,8 +284,13 @@ void neptune_window_flush(struct neptune_device *ndev)
 	if (!window || llist_empty(&window->retired) || !timer_pending(&window->retire_work.timer))
 		return;
 
-	scoped_guard(mutex_try, &window->lock)
+	scoped_guard(mutex_try, &window->lock) {
+		/* A host that stalls at an UNMAP stalls less for a few in a row. */
+		if (jiffies - window->stalled_at < HZ && ++window->num_closed % STALL_BATCH)
+			return;
+
 		neptune_window_end_retired(window);
+	}
 	neptune_queue_kick(ndev->control);
 }
 
@@ -534,6 +560,7 @@ static int neptune_window_wait_mapped(struct neptune_window *window,
 				      struct neptune_window_node *node)
 {
 	struct neptune_queue *q = window->ndev->control;
+	ktime_t start = ktime_get();
 	int ret;
 
 	kref_get(&node->ref);
@@ -545,6 +572,8 @@ static int neptune_window_wait_mapped(struct neptune_window *window,
 	ret = neptune_poll_or_sleep(&window->poller, q, &node->map, &node->answered);
 
 	mutex_lock(&window->lock);
+	if (ktime_ms_delta(ktime_get(), start) >= STALL_MS)
+		window->stalled_at = jiffies;
 	node->pins--;
 	window->num_waiters--;
 	neptune_window_settle(window);
@@ -690,7 +719,7 @@ void neptune_window_clear(struct neptune_device *ndev)
 	/* Whoever saw the device online may still arm it, and it must not fire during a drain. */
 	synchronize_rcu_expedited();
 	cancel_delayed_work(&window->retire_work);
-	neptune_window_end_retired(window);
+	neptune_window_free_retired(window);
 }
 
 void neptune_window_usage(struct neptune_device *ndev, struct drm_neptune_window *usage)
