@@ -76,11 +76,14 @@ static bool neptune_poll_used_ring(struct neptune_queue *q, struct neptune_reque
 	guard(rcu)();
 
 	vq = neptune_queue_mark_replies(q, req, &seen);
-	while (vq && neptune_poll_may_go_on(end)) {
+
+	/*
+	 * No cpu_relax(): a hypervisor takes that for a wait on another virtual CPU. An
+	 * emulating QEMU then sleeps on the very lock under which it serves the request.
+	 */
+	while (vq && neptune_poll_may_go_on(end))
 		if (virtqueue_poll(vq, seen))
 			return true;
-		cpu_relax();
-	}
 
 	return false;
 }
@@ -102,7 +105,7 @@ void neptune_poll(struct neptune_poller *poller, struct neptune_queue *q,
 	while (READ_ONCE(req->queued) && neptune_poll_used_ring(q, req, end))
 		neptune_queue_collect(q);
 
-	answered = !neptune_queue_hasten(q, req);
+	answered = !READ_ONCE(req->queued) || !neptune_queue_hasten(q, req);
 	now = ktime_get();
 
 	/* Giving way to another task says nothing about the host. */
