@@ -644,6 +644,9 @@ int neptune_sched_accept(struct neptune_entity *entity, struct list_head *jobs,
 	int ret;
 
 	list_for_each_entry(job, jobs, submit_link) {
+		if (!job->num_deps)
+			continue;
+
 		neptune_job_prepare_offer(job);
 		neptune_job_watch_deps(job);
 	}

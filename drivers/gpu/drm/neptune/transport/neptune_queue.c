@@ -81,6 +81,16 @@ static bool neptune_queue_is_lazy(struct neptune_queue *q, struct neptune_reques
 	return req->lazy && req->serial > q->expedited;
 }
 
+/* sg_init_one(), without its three calls: an emulated guest feels each. */
+static struct scatterlist *neptune_sg_one(struct scatterlist *sg, void *buffer, size_t size)
+{
+	*sg = (struct scatterlist) {};
+	sg_init_marker(sg, 1);
+	sg_set_buf(sg, buffer, size);
+
+	return sg;
+}
+
 static bool neptune_queue_expose(struct neptune_queue *q, struct neptune_request *req)
 {
 	struct scatterlist cmd, payload, reply, *parts[QUEUE_REQUEST_PARTS];
@@ -92,20 +102,13 @@ static bool neptune_queue_expose(struct neptune_queue *q, struct neptune_request
 	if (neptune_request_is_fenced(req) && !neptune_queue_number_fence(q, req))
 		return false;
 
-	sg_init_one(&cmd, &req->cmd, req->cmd_size);
-	parts[out++] = &cmd;
-
-	if (req->payload_sg) {
+	parts[out++] = neptune_sg_one(&cmd, &req->cmd, req->cmd_size);
+	if (req->payload_sg)
 		parts[out++] = req->payload_sg;
-	} else if (req->payload_size) {
-		sg_init_one(&payload, req->payload, req->payload_size);
-		parts[out++] = &payload;
-	}
-
-	if (req->reply) {
-		sg_init_one(&reply, req->reply, req->reply_size);
-		parts[out] = &reply;
-	}
+	else if (req->payload_size)
+		parts[out++] = neptune_sg_one(&payload, req->payload, req->payload_size);
+	if (req->reply)
+		parts[out] = neptune_sg_one(&reply, req->reply, req->reply_size);
 
 	do {
 		ret = virtqueue_add_sgs(q->vq, parts, out, !!req->reply, req, GFP_ATOMIC);
@@ -123,45 +126,32 @@ static bool neptune_queue_expose(struct neptune_queue *q, struct neptune_request
 	q->num_backlog--;
 	q->num_in_flight++;
 	q->num_commands++;
-	WRITE_ONCE(q->unkicked, true);
+	if (q->num_awaited)
+		q->last_kick = ktime_get();
+	if (virtqueue_kick_prepare(q->vq))
+		WRITE_ONCE(q->kick_due, true);
 
 	return true;
 }
 
-/* Notifies the host, which has not asked for that if @empty is set. */
+/* Exits to the host, and so takes no lock. The host has not asked for an @empty kick. */
 static void neptune_queue_notify(struct neptune_queue *q, bool empty)
 {
-	struct virtqueue *vq;
-
-	/* A kick exits to the host, so it is made without the lock. */
 	guard(rcu)();
 
-	scoped_guard(spinlock_irqsave, &q->lock) {
-		if (q->state != NEPTUNE_QUEUE_RUNNING)
-			return;
+	/* Pairs with neptune_queue_start(). */
+	if (smp_load_acquire(&q->state) != NEPTUNE_QUEUE_RUNNING)
+		return;
 
-		vq = q->vq;
-		if (q->num_awaited)
-			q->last_kick = ktime_get();
-
-		if (empty) {
-			q->num_fence_kicks++;
-		} else {
-			WRITE_ONCE(q->unkicked, false);
-			if (!virtqueue_kick_prepare(vq))
-				return;
-			q->num_kicks++;
-		}
-	}
-
+	atomic64_inc(empty ? &q->num_fence_kicks : &q->num_kicks);
 	trace_neptune_kick(empty);
-	virtqueue_notify(vq);
+	virtqueue_notify(q->vq);
 }
 
 /* Tells the host of the requests added so far, unless it has said that it will look anyway. */
 void neptune_queue_kick(struct neptune_queue *q)
 {
-	if (READ_ONCE(q->unkicked))
+	if (READ_ONCE(q->kick_due) && xchg(&q->kick_due, false))
 		neptune_queue_notify(q, false);
 }
 
@@ -188,7 +178,8 @@ static enum hrtimer_restart neptune_queue_fence_kick(struct hrtimer *timer)
 		if (!q->num_awaited)
 			return HRTIMER_NORESTART;
 
-		neptune_queue_plan_fence_kick(q, ktime_get() - q->wait_start);
+		q->last_kick = ktime_get();
+		neptune_queue_plan_fence_kick(q, q->last_kick - q->wait_start);
 	}
 
 	neptune_queue_notify(q, true);
@@ -345,7 +336,7 @@ bool neptune_queue_add_panic(struct neptune_queue *q, struct neptune_request *re
 	neptune_queue_take(q, req);
 	sent = neptune_queue_expose(q, req);
 	if (sent) {
-		virtqueue_kick(q->vq);
+		virtqueue_notify(q->vq);
 	} else {
 		list_del(&req->link);
 		q->num_backlog--;
@@ -674,8 +665,8 @@ void neptune_queue_print_counters(struct neptune_queue *q, struct drm_printer *p
 	guard(spinlock_irq)(&q->lock);
 
 	drm_printf(p, "commands %llu\n", q->num_commands);
-	drm_printf(p, "kicks %llu\n", q->num_kicks);
-	drm_printf(p, "fence_kicks %llu\n", q->num_fence_kicks);
+	drm_printf(p, "kicks %lld\n", atomic64_read(&q->num_kicks));
+	drm_printf(p, "fence_kicks %lld\n", atomic64_read(&q->num_fence_kicks));
 	drm_printf(p, "interrupts %llu\n", q->num_interrupts);
 	drm_printf(p, "polls %lld\n", atomic64_read(&q->num_polls));
 	drm_printf(p, "poll_ns %lld\n", atomic64_read(&q->poll_ns));
@@ -716,7 +707,8 @@ static void neptune_queue_start(struct neptune_queue *q, struct virtqueue *vq)
 	scoped_guard(spinlock_irqsave, &q->lock) {
 		drm_WARN_ON(&q->ndev->drm, q->state != NEPTUNE_QUEUE_DEAD || q->num_in_flight);
 		q->vq = vq;
-		q->state = NEPTUNE_QUEUE_RUNNING;
+		/* Pairs with neptune_queue_notify(). */
+		smp_store_release(&q->state, NEPTUNE_QUEUE_RUNNING);
 		q->irq_armed = true;
 		WRITE_ONCE(q->answered, false);
 		neptune_queue_advance(q);
@@ -762,7 +754,7 @@ int neptune_queues_start(struct neptune_device *ndev)
 static void neptune_queue_halt(struct neptune_queue *q)
 {
 	scoped_guard(spinlock_irqsave, &q->lock)
-		q->state = NEPTUNE_QUEUE_HALTED;
+		WRITE_ONCE(q->state, NEPTUNE_QUEUE_HALTED);
 
 	hrtimer_cancel(&q->kick_timer);
 }
@@ -785,7 +777,7 @@ static void neptune_queue_fail(struct neptune_queue *q, int error)
 
 	scoped_guard(spinlock_irqsave, &q->lock) {
 		q->vq = NULL;
-		q->state = NEPTUNE_QUEUE_DEAD;
+		WRITE_ONCE(q->state, NEPTUNE_QUEUE_DEAD);
 		q->error = error;
 		list_splice_init(&q->in_flight, &q->backlog);
 		q->num_backlog += q->num_in_flight;

@@ -42,7 +42,9 @@ enum neptune_queue_state {
  * @collect_work: Collects what is past one batch, or was found by a caller that
  *	cannot take @complete_lock. It runs as a softirq, which needs no memory.
  * @room: Woken by replies, once the backlog is short.
- * @num_polls: Waits that have polled, for debugfs.
+ * @num_kicks: Notifications for new requests, for debugfs.
+ * @num_fence_kicks: The other notifications.
+ * @num_polls: Waits that have polled.
  * @poll_ns: The time that they have spun.
  * @lock: Guards all below and the virtqueue. No lock of the driver nests inside it.
  * @vq: The virtqueue, unless the queue is dead. It is freed only after an RCU grace period.
@@ -60,7 +62,7 @@ enum neptune_queue_state {
  * @expedited: Up to this number, none counts as lazy.
  * @num_need_irq: Requests on either list that do not.
  * @irq_armed: The host will interrupt when it next replies.
- * @unkicked: Requests were added since the last kick.
+ * @kick_due: The host wants a kick for a new request. Whoever kicks clears it, with no lock.
  * @num_awaited: Queued fences that somebody waits for.
  * @wait_start: When the newest of those waits began.
  * @last_kick: When the host was last kicked during them.
@@ -68,8 +70,6 @@ enum neptune_queue_state {
  * @kick_timer: Makes them.
  * @next_fence_id: Counts the fences of all timelines. Their ids come from it.
  * @num_commands: Requests sent, for debugfs.
- * @num_kicks: Notifications for new requests.
- * @num_fence_kicks: The other notifications.
  * @num_interrupts: Interrupts taken.
  */
 struct neptune_queue {
@@ -81,6 +81,8 @@ struct neptune_queue {
 	spinlock_t complete_lock; /* orders completions */
 	struct work_struct collect_work;
 	wait_queue_head_t room;
+	atomic64_t num_kicks;
+	atomic64_t num_fence_kicks;
 	atomic64_t num_polls;
 	atomic64_t poll_ns;
 
@@ -101,7 +103,7 @@ struct neptune_queue {
 	u64 expedited;
 	unsigned int num_need_irq;
 	bool irq_armed;
-	bool unkicked;
+	bool kick_due;
 
 	unsigned int num_awaited;
 	ktime_t wait_start;
@@ -111,8 +113,6 @@ struct neptune_queue {
 
 	u64 next_fence_id;
 	u64 num_commands;
-	u64 num_kicks;
-	u64 num_fence_kicks;
 	u64 num_interrupts;
 };
 
