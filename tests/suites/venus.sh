@@ -71,6 +71,8 @@ for name in fence timeline sync-file; do
 done
 check "a waiter on the virtgpu ioctls naps" naps
 check "a waiter naps again after a short wait" uses neptune $TOOLS/waits shorter
+check "a waiter's first naps after its sleep are short" uses neptune $TOOLS/waits longer
+check "a waiter soon stops oversleeping" uses neptune $TOOLS/waits shrinking
 check "a waiter does not sleep past its deadline" uses neptune $TOOLS/waits deadline
 check "a submit does not wait for its sync file" uses neptune $TOOLS/waits import
 

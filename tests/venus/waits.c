@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * usage: waits fence|timeline|sync-file|shorter|deadline|import
+ * usage: waits fence|timeline|sync-file|shorter|longer|shrinking|deadline|import
  *
- * Checks how Venus waits, by the length of the first sleep that it asks for.
+ * Checks how Venus waits, by the lengths of the sleeps that it asks for.
  */
 #include <errno.h>
 #include <poll.h>
@@ -18,12 +18,12 @@
 #define LONG_WAIT_US	20000
 #define JOB_US		100000
 /* Venus remembers so many. */
-#define WAITS		8
+#define WAITS		4
 
 static struct gpu gpu;
 static VkSemaphore timeline;
 static uint64_t point;
-static long first_sleep_us, signal_in_us;
+static long first_sleep_us, signal_in_us, short_naps;
 
 /* It also signals the timeline, once the sleeps add up. */
 int clock_nanosleep(clockid_t clock, int flags, const struct timespec *time, struct timespec *left)
@@ -34,6 +34,7 @@ int clock_nanosleep(clockid_t clock, int flags, const struct timespec *time, str
 	long us = time->tv_nsec / 1000;
 
 	first_sleep_us = first_sleep_us ?: us;
+	short_naps += us == 1;
 	if (signal_in_us > 0) {
 		signal_in_us -= us;
 		if (signal_in_us <= 0)
@@ -104,6 +105,24 @@ static void test_shorter(void)
 	EXPECT(wait_for_timeline(1) == NAP_US);
 }
 
+static void test_longer(void)
+{
+	get_used_to_long_waits();
+	short_naps = 0;
+	wait_for_timeline(10 * LONG_WAIT_US);
+	EXPECT(short_naps == 2);
+}
+
+/* A waiter that sleeps in one go never sees by how much it has overslept. */
+static void test_shrinking(void)
+{
+	for (int i = 0; i < WAITS; i++)
+		wait_for_timeline(4 * NAP_US);
+	for (int i = 0; i < 8; i++)
+		wait_for_timeline(1);
+	EXPECT(wait_for_timeline(1) == NAP_US);
+}
+
 static void test_deadline(void)
 {
 	VkFence never = gpu_plain_fence(&gpu);
@@ -137,7 +156,8 @@ static const struct {
 	void (*run)(void);
 } cases[] = {
 	{ "fence", test_fence }, { "timeline", test_timeline }, { "sync-file", test_sync_file },
-	{ "shorter", test_shorter }, { "deadline", test_deadline }, { "import", test_import },
+	{ "shorter", test_shorter }, { "longer", test_longer }, { "shrinking", test_shrinking },
+	{ "deadline", test_deadline }, { "import", test_import },
 };
 
 int main(int argc, char **argv)
@@ -150,5 +170,5 @@ int main(int argc, char **argv)
 			return EXIT_SUCCESS;
 		}
 	}
-	errx(2, "usage: waits fence|timeline|sync-file|shorter|deadline|import");
+	errx(2, "usage: waits fence|timeline|sync-file|shorter|longer|shrinking|deadline|import");
 }

@@ -62,6 +62,8 @@ struct vn_sleep {
    uint64_t start;
    uint64_t expected;
    uint64_t outlasted;
+   bool slept_through;
+   uint32_t num_naps;
 };
 
 /* Takes the result of each look. Returns true if it has slept, and false if the

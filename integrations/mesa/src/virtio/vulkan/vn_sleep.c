@@ -2,7 +2,7 @@
  * The GPU tells Venus of finished work by writing to memory, so a waiter spins
  * and then looks between short naps. A thread's waits tend to be alike, though.
  * On the Neptune renderer it sleeps through the time that each of its last ones
- * has outlasted, and only then starts to nap.
+ * has outlasted. The end is then near, so its first naps are the shortest.
  *
  * Sleeping on a kernel fence would save more CPU time in a long wait, but its
  * way through the host's threads takes longer than a nap.
@@ -24,11 +24,16 @@
 #define MAX_SLEEP_NS MS_NS
 /* By then vn_relax's naps are about as long. */
 #define MAX_EXPECTED_NS (50 * MS_NS)
+/* The least by which a thread that has woken too late or too early corrects that. */
+#define STEP_NS (30 * 1000)
+#define SHORT_NAPS 2
 
-/* How long this thread's last waits are known to have lasted. */
 static thread_local struct {
-   uint64_t ns[8];
+   /* How long this thread's last waits are known to have lasted. */
+   uint64_t ns[4];
    uint32_t count;
+   /* What is added to the step, while it keeps waking too late. */
+   uint64_t stride;
 } vn_waits;
 
 static bool
@@ -44,13 +49,31 @@ vn_ring_idle_timeout_ns(const struct vn_instance *instance)
    return vn_is_neptune(instance) ? 4 * MS_NS : MS_NS;
 }
 
+static void
+vn_note_wait(struct vn_sleep *wait)
+{
+   /* If the work was done after the last sleep, nobody knows since when. */
+   if (wait->slept_through && !wait->num_naps) {
+      wait->outlasted = wait->expected - MIN2(STEP_NS + vn_waits.stride, wait->expected);
+      vn_waits.stride = MIN2(2 * vn_waits.stride + STEP_NS / 4, MAX_SLEEP_NS);
+   } else {
+      vn_waits.stride = vn_waits.stride * 2 / 3;
+   }
+
+   /* Waking up takes time too, which the next sleep must not add again. */
+   if (wait->num_naps == 1)
+      wait->outlasted = MIN2(wait->outlasted, wait->expected + STEP_NS);
+
+   vn_waits.ns[vn_waits.count++ % ARRAY_SIZE(vn_waits.ns)] = wait->outlasted;
+}
+
 bool
 vn_sleep(struct vn_relax_state *relax, VkResult result, uint64_t deadline)
 {
    struct vn_sleep *wait = &relax->sleep;
 
    if (result == VK_SUCCESS && wait->start)
-      vn_waits.ns[vn_waits.count++ % ARRAY_SIZE(vn_waits.ns)] = wait->outlasted;
+      vn_note_wait(wait);
    if (result != VK_NOT_READY || !vn_is_neptune(relax->instance))
       return false;
 
@@ -64,13 +87,19 @@ vn_sleep(struct vn_relax_state *relax, VkResult result, uint64_t deadline)
    }
 
    wait->outlasted = now - wait->start;
-   if (wait->outlasted + NAP_NS >= wait->expected || now >= deadline)
+   if (wait->expected <= NAP_NS || now >= deadline)
       return false;
 
-   /* If the work is done after the last sleep, nobody knows since when. */
+   if (wait->outlasted + NAP_NS >= wait->expected) {
+      if (wait->num_naps++ >= SHORT_NAPS)
+         return false;
+
+      os_time_sleep(1);
+      return true;
+   }
+
    const uint64_t left = wait->expected - wait->outlasted;
-   if (left <= MAX_SLEEP_NS)
-      wait->outlasted = wait->expected - NAP_NS;
+   wait->slept_through = left <= MAX_SLEEP_NS;
 
    /* Spinning is over. */
    relax->iter = (1 << relax->profile.busy_wait_order) - 1;
