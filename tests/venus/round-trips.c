@@ -20,6 +20,9 @@ static VkFence plain, exported;
 /* Each submission takes one of the first few at random. */
 static struct job jobs[4];
 static int num_jobs;
+/* Something to do before each wait for one. */
+static void (*before_wait)(void);
+static double nap_us;
 
 static double read_clock(clockid_t clock)
 {
@@ -41,9 +44,22 @@ static double submit_and_wait(void)
 	double start = now();
 
 	VK(gpu_submit(&gpu, (struct work){ .job = job, .fence = plain }));
+	if (before_wait)
+		before_wait();
 	VK(gpu_wait_fence(&gpu, plain));
 	VK(vkResetFences(gpu.device, 1, &plain));
 	return now() - start - (job ? job->microseconds : 0);
+}
+
+static void spin(void)
+{
+	while (vkGetFenceStatus(gpu.device, plain) == VK_NOT_READY)
+		;
+}
+
+static void nap(void)
+{
+	usleep(nap_us);
 }
 
 static double submit_and_poll(void)
@@ -106,13 +122,24 @@ static void measure(const char *name, double (*operation)(void), int count)
 	printf("%s, us\t%.0f\n", name, median(operation, count));
 }
 
-static void measure_jobs(const char *name, int count)
+static double measure_jobs(const char *name, int count)
 {
 	double start = read_clock(CLOCK_PROCESS_CPUTIME_ID);
 	double lateness = median(submit_and_wait, count);
 
 	printf("%s: CPU, us\t%.0f\n", name, (read_clock(CLOCK_PROCESS_CPUTIME_ID) - start) / count);
 	printf("%s: lateness, us\t%.0f\n", name, lateness);
+	return lateness;
+}
+
+/* No waiter is earlier than one that spins, nor cheaper than one that knows when to wake up. */
+static void measure_floors(int count)
+{
+	before_wait = spin;
+	nap_us = jobs[0].microseconds + measure_jobs("The same, spinning", count);
+	before_wait = nap;
+	measure_jobs("The same, in one nap", count);
+	before_wait = NULL;
 }
 
 int main(int argc, char **argv)
@@ -125,6 +152,7 @@ int main(int argc, char **argv)
 	measure("Empty job", submit_and_wait, 10 * FEW_SAMPLES);
 	jobs[num_jobs++] = gpu_job(&gpu, 1000);
 	measure_jobs("Job of 1 ms", 4 * FEW_SAMPLES);
+	measure_floors(2 * FEW_SAMPLES);
 	jobs[0] = gpu_job(&gpu, 12000);
 	measure_jobs("Job of 12 ms", FEW_SAMPLES / 2);
 	for (int ms = 1; ms < 8; ms += 3)
