@@ -76,13 +76,6 @@ $3 == "present" { present_at[++presents] = $1 }
 $3 == "display" { update_at[++updates] = $1 }
 $3 == "rendered" { end_at[++ends] = $1 }
 
-# No probe sees GL's rendering end, so the first fence after a Present stands for that.
-$3 == "virtio_gpu_cmd_ctx_create" { is_program[$5] = $7 ~ /^(triangle|wined3d)/ }
-$3 == "virtio_gpu_cmd_ctx_submit" { submitter = $5 }
-$3 == "virtio_gpu_fence_ctrl" { of_program[$5] = is_program[submitter] && $7 == "0x207" }
-$3 == "virtio_gpu_fence_resp" && program == "wined3d" && of_program[$5 ","] &&
-(!ends || end_at[ends] < present_at[presents]) { end_at[++ends] = $1 }
-
 END {
 	for (i = 1; i <= num_rows; i++)
 		print rows[i], delays[rows[i]], rates[rows[i]]

@@ -7,11 +7,11 @@ CFLAGS ?= -O2 -g
 FLAGS := -Wall -Wextra -Wno-unused-parameter -D_GNU_SOURCE
 LAYERS := gpu presents
 
-all: $(O)/sync-clock $(O)/display.so $(LAYERS:%=$(O)/%.so) $(LAYERS:%=$(O)/%.json)
+all: $(O)/sync-clock $(O)/display.so $(O)/gl.so $(LAYERS:%=$(O)/%.so) $(LAYERS:%=$(O)/%.json)
 
 $(LAYERS:%=$(O)/%.so): layer.c layer.h
 
-$(O)/%.so: %.c stamp.h
+$(O)/%.so: %.c frame.h stamp.h
 	$(CC) $(CFLAGS) $(FLAGS) -shared -fPIC -Wl,-Bsymbolic -o $@ $(filter %.c,$^)
 
 $(O)/%.json: layer.json

@@ -10,10 +10,9 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "frame.h"
 #include "layer.h"
 #include "stamp.h"
-
-#define FRAME_US	25000
 
 /* The command buffers that draw. Venus records and submits in one thread. */
 static void *drawing;
@@ -43,8 +42,7 @@ static void draw(VkCommandBuffer commands, uint32_t vertices, uint32_t instances
 
 static void *run_gpu(void *unused)
 {
-	/* Or a busy machine would make the end seem later than it was. */
-	pthread_setschedparam(pthread_self(), SCHED_FIFO, &(struct sched_param) { 1 });
+	hurry();
 
 	for (uint64_t n = 1; !sem_wait(&submitted); n++) {
 		usleep(FRAME_US);
@@ -107,7 +105,7 @@ static void mark(VkQueue queue, bool end)
 /* Returns whether the submit that follows is held. */
 static bool hold(VkQueue queue, bool draws)
 {
-	if (!draws || access(getenv("SPACED"), F_OK))
+	if (!draws || !frames_are_spaced())
 		return false;
 
 	if (!num_submits++)

@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* A layer that does for vkcube what --spaced does for triangle.exe. The file is $SPACED. */
 #include <stdbool.h>
-#include <stdlib.h>
 #include <unistd.h>
 
+#include "frame.h"
 #include "layer.h"
 #include "stamp.h"
 
@@ -12,7 +12,7 @@
 static VkResult present(VkQueue queue, const VkPresentInfoKHR *info)
 {
 	static PFN_vkQueuePresentKHR next;
-	bool spaced = !access(getenv("SPACED"), F_OK);
+	bool spaced = frames_are_spaced();
 	VkResult result;
 
 	next = next ?: NEXT(vkQueuePresentKHR);
