@@ -194,6 +194,7 @@ static int neptune_workqueues_init(struct neptune_device *ndev)
 	if (ret)
 		return ret;
 
+	/* At their own priority, busy clients would close buffers faster than these are freed. */
 	return neptune_workqueue_init(drm, &ndev->teardown_wq, "neptune-teardown", WQ_HIGHPRI,
 				      MAX_TEARDOWN_WORKERS);
 }

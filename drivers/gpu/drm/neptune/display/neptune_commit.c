@@ -164,7 +164,11 @@ int neptune_atomic_commit(struct drm_device *drm, struct neptune_commit *commit,
 
 int neptune_commit_module_init(void)
 {
-	neptune_commit_wq = alloc_workqueue("neptune-commit", WQ_UNBOUND | WQ_HIGHPRI, 0);
+	/*
+	 * Not WQ_HIGHPRI. The load balancer weighs such a worker as 87 tasks, and one that
+	 * runs for each frame makes it crowd a game and its compositor onto another CPU.
+	 */
+	neptune_commit_wq = alloc_workqueue("neptune-commit", WQ_UNBOUND, 0);
 
 	return neptune_commit_wq ? 0 : -ENOMEM;
 }
