@@ -105,7 +105,7 @@ void neptune_poll(struct neptune_poller *poller, struct neptune_queue *q,
 	while (READ_ONCE(req->queued) && neptune_poll_used_ring(q, req, end))
 		neptune_queue_collect(q);
 
-	answered = !READ_ONCE(req->queued) || !neptune_queue_hasten(q, req);
+	answered = !neptune_queue_hasten(q, req);
 	now = ktime_get();
 
 	/* Giving way to another task says nothing about the host. */

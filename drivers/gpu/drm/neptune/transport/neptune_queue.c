@@ -126,8 +126,6 @@ static bool neptune_queue_expose(struct neptune_queue *q, struct neptune_request
 	q->num_backlog--;
 	q->num_in_flight++;
 	q->num_commands++;
-	if (q->num_awaited)
-		q->last_kick = ktime_get();
 	if (virtqueue_kick_prepare(q->vq))
 		WRITE_ONCE(q->kick_due, true);
 
@@ -142,6 +140,9 @@ static void neptune_queue_notify(struct neptune_queue *q, bool empty)
 	/* Pairs with neptune_queue_start(). */
 	if (smp_load_acquire(&q->state) != NEPTUNE_QUEUE_RUNNING)
 		return;
+
+	if (READ_ONCE(q->num_awaited))
+		WRITE_ONCE(q->last_kick, ktime_get());
 
 	atomic64_inc(empty ? &q->num_fence_kicks : &q->num_kicks);
 	trace_neptune_kick(empty);
@@ -178,8 +179,7 @@ static enum hrtimer_restart neptune_queue_fence_kick(struct hrtimer *timer)
 		if (!q->num_awaited)
 			return HRTIMER_NORESTART;
 
-		q->last_kick = ktime_get();
-		neptune_queue_plan_fence_kick(q, q->last_kick - q->wait_start);
+		neptune_queue_plan_fence_kick(q, ktime_get() - q->wait_start);
 	}
 
 	neptune_queue_notify(q, true);
@@ -191,7 +191,7 @@ static void neptune_queue_begin_wait(struct neptune_queue *q)
 {
 	q->wait_start = ktime_get();
 	if (!q->num_awaited++)
-		q->last_kick = q->wait_start;
+		WRITE_ONCE(q->last_kick, q->wait_start);
 
 	neptune_queue_plan_fence_kick(q, 0);
 }
@@ -203,7 +203,7 @@ static void neptune_queue_end_waits(struct neptune_queue *q, unsigned int count)
 	/* Fences that fail with their virtqueue say nothing about the host. */
 	if (q->state == NEPTUNE_QUEUE_RUNNING)
 		neptune_kick_policy_observe(&q->kick_policy, now - q->wait_start,
-					    now - q->last_kick);
+					    max(now - READ_ONCE(q->last_kick), 0LL));
 
 	q->num_awaited -= count;
 	if (!q->num_awaited)

@@ -65,7 +65,7 @@ enum neptune_queue_state {
  * @kick_due: The host wants a kick for a new request. Whoever kicks clears it, with no lock.
  * @num_awaited: Queued fences that somebody waits for.
  * @wait_start: When the newest of those waits began.
- * @last_kick: When the host was last kicked during them.
+ * @last_kick: When the host was last kicked during them. A kick notes that with no lock.
  * @kick_policy: Whether to make fence kicks.
  * @kick_timer: Makes them.
  * @next_fence_id: Counts the fences of all timelines. Their ids come from it.
