@@ -249,6 +249,21 @@ static void test_flip_of_hung_job(uint32_t flags, bool with_cursor)
 	assert_frame_skipped(&scene);
 }
 
+static void test_modeset_of_hung_job(void)
+{
+	struct scene scene = scene_create();
+	int fence;
+
+	neptune_set_param("job_timeout_ms", SHORT_TIMEOUT_MS);
+	fence = draw_window(&scene);
+	head_set_off(scene.head);
+	kms_commit(scene.kms);
+	kms_set(scene.kms, scene.head->primary, "IN_FENCE_FD", fence);
+	head_show(scene.head, &scene.new);
+	assert_fence_error(fence, ETIMEDOUT);
+	assert_shows(scene.head, NEW);
+}
+
 static void test_flip_of_refused_job(void)
 {
 	struct scene scene = scene_create();
@@ -488,6 +503,10 @@ int igt_main()
 	igt_describe("Nor is one whose job the host refuses while it holds the flip.");
 	neptune_subtest("flip-refused-job")
 		test_flip_of_refused_job();
+
+	igt_describe("A display comes on although its first frame's job is banned.");
+	neptune_subtest("modeset-hung-job")
+		test_modeset_of_hung_job();
 
 	igt_describe("The last frame of a client that has died is finished and shown.");
 	neptune_subtest("flip-dead-client")

@@ -206,14 +206,16 @@ static void neptune_crtc_atomic_flush(struct drm_crtc *crtc, struct neptune_comm
 	struct neptune_crtc *ncrtc = to_neptune_crtc(crtc);
 	struct drm_pending_vblank_event *e = state->event;
 	bool waits = e && state->active && !drm_crtc_vblank_get(crtc);
+	/* A modeset has no last picture to keep. */
+	bool failed = !drm_atomic_crtc_needs_modeset(state) &&
+		      neptune_planes_have_failed(crtc, commit);
 	u64 target = 0, posted;
 
 	/* Before the host can answer, which with variable refresh brings that vblank on. */
 	if (waits && !state->async_flip)
 		target = drm_crtc_accurate_vblank_count(crtc) + 1;
 
-	posted = neptune_scanout_commit(&ncrtc->scanout, state->async_flip,
-					state->active && neptune_planes_have_failed(crtc, commit));
+	posted = neptune_scanout_commit(&ncrtc->scanout, state->async_flip, failed);
 	if (!e)
 		return;
 
