@@ -495,6 +495,10 @@ static void test_huge_pages(void)
 	igt_assert_lt_u64(file_field("/proc/self/status", "VmPTE:") * KIB,
 			  tables + count * PAGE / 4);
 
+	igt_fork(child, 1)
+		igt_assert_eq_u32(large.map[HUGE_PAGE / sizeof(*large.map)], 1);
+	igt_waitchildren();
+
 	evict_all(fd);
 	for (uint64_t i = 0; i < count; i++)
 		igt_assert_eq_u32(large.map[i * HUGE_PAGE / sizeof(*large.map)], i);

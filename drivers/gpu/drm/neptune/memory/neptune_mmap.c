@@ -386,8 +386,9 @@ int neptune_mmap_host(struct drm_gem_object *obj, struct vm_area_struct *vma)
 	neptune_mmap_setup(vma, &neptune_host_vm_ops);
 	/* mprotect() makes the entries anew from this. */
 	vma->vm_page_prot = neptune_iomem_prot(&iomem, pgprot_decrypted(vma->vm_page_prot));
+	/* fork() reads a huge entry before it locks it, and could copy one that is evicted. */
 	if (!neptune_vma_is_private(vma))
-		vm_flags_set(vma, VM_HUGEPAGE);
+		vm_flags_set(vma, VM_HUGEPAGE | VM_WIPEONFORK);
 
 	return 0;
 }
