@@ -18,6 +18,7 @@ neptune-y := \
 neptune-y += \
 	exec/neptune_attach.o \
 	exec/neptune_budget.o \
+	exec/neptune_cancel.o \
 	exec/neptune_context.o \
 	exec/neptune_entity.o \
 	exec/neptune_hang.o \

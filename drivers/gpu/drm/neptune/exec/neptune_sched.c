@@ -117,7 +117,7 @@ static void neptune_sched_meet(struct neptune_sched *sched, struct neptune_job *
 }
 
 /* For a job that is about to be sent or dropped. neptune_sched_run() follows. */
-static void neptune_sched_unqueue(struct neptune_sched *sched, struct neptune_job *job)
+void neptune_sched_unqueue(struct neptune_sched *sched, struct neptune_job *job)
 {
 	lockdep_assert_held(&sched->lock);
 
@@ -250,7 +250,7 @@ static bool neptune_sched_step(struct neptune_sched *sched)
 }
 
 /* Sends all that can go, or has the worker finish that. The caller kicks once it has unlocked. */
-static void neptune_sched_run(struct neptune_sched *sched)
+void neptune_sched_run(struct neptune_sched *sched)
 {
 	unsigned int steps;
 
@@ -263,7 +263,7 @@ static void neptune_sched_run(struct neptune_sched *sched)
 	queue_work(sched->ndev->fence_wq, &sched->work);
 }
 
-static void neptune_sched_uncharge(struct neptune_sched *sched, struct neptune_job *job)
+void neptune_sched_uncharge(struct neptune_sched *sched, struct neptune_job *job)
 {
 	struct neptune_entity *entity = job->ring->entity;
 
@@ -278,7 +278,7 @@ static void neptune_sched_uncharge(struct neptune_sched *sched, struct neptune_j
 }
 
 /* An error comes back ahead of older fences, so only the front of a ring can signal. */
-static void neptune_ring_take_finished(struct neptune_ring *ring, struct list_head *finished)
+void neptune_ring_take_finished(struct neptune_ring *ring, struct list_head *finished)
 {
 	struct neptune_device *ndev = ring->entity->ndev;
 	unsigned int count = 0;
@@ -299,7 +299,7 @@ static void neptune_ring_take_finished(struct neptune_ring *ring, struct list_he
 		list_del_init(&ring->busy_link);
 }
 
-static void neptune_jobs_signal(struct list_head *finished)
+void neptune_jobs_signal(struct list_head *finished)
 {
 	struct neptune_job *job, *next;
 
@@ -392,7 +392,7 @@ static void neptune_sched_read_back_work(struct work_struct *work)
 	neptune_queue_kick(q);
 }
 
-static void neptune_job_unwatch_deps(struct neptune_job *job)
+void neptune_job_unwatch_deps(struct neptune_job *job)
 {
 	struct neptune_dep *dep;
 
@@ -423,7 +423,7 @@ static void neptune_sched_drop_work(struct work_struct *work)
 }
 
 /* The job counts as sent from here on, or else waits in the guest like any other. */
-static void neptune_sched_end_offer(struct neptune_job *job, bool sent)
+void neptune_sched_end_offer(struct neptune_job *job, bool sent)
 {
 	struct neptune_sched *sched = job->ndev->sched;
 
@@ -746,155 +746,6 @@ bool neptune_sched_undefer(struct neptune_entity *entity, struct neptune_sched_i
 	neptune_sched_leave_order(entity->ndev->sched, entity, item);
 
 	return true;
-}
-
-/*
- * Fails the ring's oldest fence, if it has one. A job that the host still has
- * keeps its slot and its buffers until it is answered.
- */
-static bool neptune_ring_abandon_one(struct neptune_ring *ring, int error)
-{
-	struct neptune_device *ndev = ring->entity->ndev;
-	struct neptune_sched *sched = ndev->sched;
-	struct neptune_job *job;
-
-	guard(spinlock_irq)(&ndev->control->complete_lock);
-
-	scoped_guard(spinlock, &sched->lock) {
-		job = neptune_first_job(&ring->running);
-		if (!job)
-			return false;
-
-		list_del(&job->link);
-		if (list_empty(&ring->running))
-			list_del_init(&ring->busy_link);
-		WRITE_ONCE(ring->last_signalled, job->fence.seqno);
-
-		if (job->state == NEPTUNE_JOB_SENT) {
-			job->state = NEPTUNE_JOB_ABANDONED;
-			sched->num_abandoned++;
-			sched->num_abandoned_ringless += ring->index == NEPTUNE_RINGLESS;
-			refcount_inc(&job->users);
-		}
-	}
-
-	neptune_job_signal(job, error);
-	neptune_job_put(job);
-
-	return true;
-}
-
-/*
- * Returns the ring's oldest unsent job with a reference, or NULL. Its fence fails,
- * but not before the earlier ones of the ring.
- */
-static struct neptune_job *neptune_ring_drop_one(struct neptune_ring *ring, int error)
-{
-	struct neptune_device *ndev = ring->entity->ndev;
-	struct neptune_sched *sched = ndev->sched;
-	struct neptune_job *job;
-	LIST_HEAD(finished);
-
-	guard(spinlock_irq)(&ndev->control->complete_lock);
-
-	scoped_guard(spinlock, &sched->lock) {
-		job = neptune_first_job(&ring->waiting);
-		if (!job)
-			return NULL;
-
-		list_del_init(&ring->wake_link);
-		neptune_sched_unqueue(sched, job);
-		neptune_sched_uncharge(sched, job);
-		neptune_sched_run(sched);
-
-		if (job->fenced) {
-			refcount_inc(&job->users);
-			job->req.status = error;
-			list_add_tail(&job->link, &ring->running);
-			neptune_ring_take_finished(ring, &finished);
-		}
-	}
-
-	neptune_jobs_signal(&finished);
-
-	return job;
-}
-
-/* There may be thousands of jobs, so interrupts get in between them. */
-static void __neptune_sched_cancel(struct neptune_entity *entity, int error, bool sent_too)
-{
-	struct neptune_job *job;
-	bool closed;
-	int i;
-
-	scoped_guard(spinlock_irq, &entity->ndev->sched->lock) {
-		closed = entity->closed;
-		entity->dropping = true;
-		if (sent_too)
-			list_del_init(&entity->active_link);
-	}
-
-	/* An offer cannot be taken back. If its job may yet count, its end comes back here. */
-	scoped_guard(spinlock_irq, &entity->ndev->control->complete_lock) {
-		if (entity->offered && !sent_too)
-			return;
-		if (entity->offered)
-			neptune_sched_end_offer(entity->offered, true);
-	}
-
-	neptune_for_each_ring(entity, i) {
-		struct neptune_ring *ring = neptune_entity_ring(entity, i);
-
-		while (sent_too && neptune_ring_abandon_one(ring, error))
-			;
-
-		while ((job = neptune_ring_drop_one(ring, error))) {
-			neptune_job_unwatch_deps(job);
-			/* While the file is open, the submitter may still be using the job. */
-			if (closed)
-				neptune_job_release_memory(job);
-			neptune_job_put(job);
-		}
-	}
-
-	neptune_queue_kick(entity->ndev->control);
-}
-
-/**
- * neptune_sched_cancel() - Fail all of a stopped context's fences
- * @entity: Its entity, which the caller keeps from being freed.
- * @error: What the fences carry.
- */
-void neptune_sched_cancel(struct neptune_entity *entity, int error)
-{
-	__neptune_sched_cancel(entity, error, true);
-}
-
-/* Ends the jobs that a closed context has not sent. Those at the host run on. */
-void neptune_sched_drop_unsent(struct neptune_entity *entity)
-{
-	__neptune_sched_cancel(entity, -ECANCELED, false);
-}
-
-/* Stops and cancels every context that has jobs. Takes only spinlocks. */
-void neptune_sched_cancel_all(struct neptune_device *ndev, int error)
-{
-	struct neptune_entity *entity;
-
-	for (;;) {
-		scoped_guard(spinlock_irq, &ndev->sched->lock) {
-			entity = list_first_entry_or_null(&ndev->sched->active, typeof(*entity),
-							  active_link);
-			if (!entity)
-				return;
-
-			neptune_entity_get(entity);
-			__neptune_entity_stop(ndev->sched, entity, DRM_NEPTUNE_CTX_LOST, error);
-		}
-
-		neptune_sched_cancel(entity, error);
-		neptune_entity_put(entity);
-	}
 }
 
 void neptune_sched_print_counters(struct neptune_device *ndev, struct drm_printer *p)

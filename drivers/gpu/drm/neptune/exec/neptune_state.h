@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* The scheduler's own state, for neptune_sched.c, neptune_entity.c and neptune_hang.c alone. */
+/* The scheduler's own state, for neptune_{sched,cancel,entity,hang}.c alone. */
 #ifndef NEPTUNE_STATE_H
 #define NEPTUNE_STATE_H
 
@@ -10,6 +10,8 @@
 #include "exec/neptune_budget.h"
 
 struct neptune_device;
+struct neptune_job;
+struct neptune_ring;
 
 /**
  * struct neptune_client - A process that has contexts
@@ -77,5 +79,14 @@ struct neptune_sched {
 	u64 num_sent;
 	unsigned int num_jobs;
 };
+
+/* The steps that neptune_cancel.c shares with neptune_sched.c. */
+void neptune_sched_unqueue(struct neptune_sched *sched, struct neptune_job *job);
+void neptune_sched_run(struct neptune_sched *sched);
+void neptune_sched_uncharge(struct neptune_sched *sched, struct neptune_job *job);
+void neptune_ring_take_finished(struct neptune_ring *ring, struct list_head *finished);
+void neptune_jobs_signal(struct list_head *finished);
+void neptune_job_unwatch_deps(struct neptune_job *job);
+void neptune_sched_end_offer(struct neptune_job *job, bool sent);
 
 #endif
