@@ -47,6 +47,7 @@ neptune-y += \
 	memory/neptune_prime.o \
 	memory/neptune_remap.o \
 	memory/neptune_resource.o \
+	memory/neptune_turn.o \
 	memory/neptune_window.o
 
 neptune-y += \

@@ -21,6 +21,7 @@
 #include "core/neptune_trace.h"
 #include "memory/neptune_remap.h"
 #include "memory/neptune_resource.h"
+#include "memory/neptune_turn.h"
 #include "memory/neptune_window.h"
 #include "transport/neptune_poll.h"
 #include "transport/neptune_queue.h"
@@ -31,34 +32,6 @@
 /* For a second after a MAP has taken so long, a closer ends blobs only so many at a time. */
 #define STALL_MS		8
 #define STALL_BATCH		3
-
-/* One instruction can need two blobs, and the first may have to move for the second. */
-#define TURN_MAPS		3
-/* A turn lasts so many times as long as its last MAP took, within these bounds. */
-#define TURN_FACTOR		4
-#define TURN_MIN_NS		(25 * NSEC_PER_MSEC)
-#define TURN_MAX_NS		NSEC_PER_SEC
-
-/**
- * struct neptune_turn - The right to evict
- * @tickets: One for each task that has to evict, in the order in which they may.
- * @task: Whose turn it is, or last was. Only ever compared.
- * @maps: How many blobs that task has brought in during this turn.
- * @last_id: The resource that it brought in last. It may be copying from there.
- * @evicted_at: When it evicted for that.
- * @end: Until then no other task evicts.
- *
- * Tasks whose blobs do not fit the window together would otherwise evict each
- * other's before they are used. Whoever evicts gets time to use what it brought in.
- */
-struct neptune_turn {
-	struct list_head tickets;
-	const void *task;
-	unsigned int maps;
-	u32 last_id;
-	ktime_t evicted_at;
-	ktime_t end;
-};
 
 /**
  * struct neptune_window - The host memory window
@@ -375,42 +348,6 @@ static bool neptune_window_make_space(struct neptune_window *window, struct drm_
 		neptune_window_evict(window, size, least, window->turn.last_id) ||
 		neptune_window_evict(window, size, least, 0)) &&
 	       neptune_window_insert(window, range, size);
-}
-
-/* Returns 0 if the task may evict now, or else how many jiffies to wait at most. */
-static long neptune_turn_take(struct neptune_turn *turn, struct list_head *ticket)
-{
-	s64 left = turn->end - ktime_get();
-	bool own = turn->task == current;
-
-	if (list_empty(ticket)) {
-		if (own && left > 0)
-			list_add(ticket, &turn->tickets);
-		else
-			list_add_tail(ticket, &turn->tickets);
-	}
-
-	if (!list_is_first(ticket, &turn->tickets))
-		return MAX_SCHEDULE_TIMEOUT;
-	if (left > 0)
-		return own ? 0 : nsecs_to_jiffies(left) + 1;
-
-	turn->task = current;
-	turn->maps = 0;
-	if (!own)
-		turn->last_id = 0;
-
-	return 0;
-}
-
-/* Once the blob for which the task has evicted is mapped. */
-static void neptune_turn_prolong(struct neptune_turn *turn)
-{
-	ktime_t now = ktime_get();
-	s64 stay = TURN_FACTOR * (now - turn->evicted_at);
-
-	if (turn->maps++ < TURN_MAPS)
-		turn->end = now + clamp_t(s64, stay, TURN_MIN_NS, TURN_MAX_NS);
 }
 
 static void neptune_window_settle(struct neptune_window *window)
