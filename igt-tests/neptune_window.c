@@ -504,7 +504,7 @@ static void test_huge_pages(void)
 		igt_assert_eq_u32(large.map[i * HUGE_PAGE / sizeof(*large.map)], i);
 }
 
-/* Once the kernel tracks dirty pages, even a write gets a read-only entry at first. */
+/* Once the kernel tracks dirty pages, a mapping is read-only until it is written. */
 static void test_write_protected(void)
 {
 	int fd = neptune_open_context(), refs = open("/proc/self/clear_refs", O_WRONLY);

@@ -223,18 +223,22 @@ static vm_fault_t neptune_host_fault(struct vm_fault *vmf)
 static vm_fault_t neptune_insert_huge(struct vm_fault *vmf, unsigned long pfn)
 {
 	struct vm_area_struct *vma = vmf->vma;
+	bool write = vmf->flags & FAULT_FLAG_WRITE;
+	pmd_t entry;
 
 	if (!MMAP_SETS_ENTRIES)
-		return vmf_insert_pfn_pmd(vmf, neptune_pfn(pfn), vmf->flags & FAULT_FLAG_WRITE);
+		return vmf_insert_pfn_pmd(vmf, neptune_pfn(pfn), write);
 
 	guard(spinlock)(pmd_lockptr(vma->vm_mm, vmf->pmd));
 
-	/* The core deals with an entry that is there, be it write-protected or a page table. */
+	/* The core deals with a page table, and clears an entry that is write-protected. */
 	if (!pmd_none(pmdp_get(vmf->pmd)))
 		return VM_FAULT_FALLBACK;
 
-	set_pmd_at(vma->vm_mm, vmf->address & PMD_MASK, vmf->pmd,
-		   pmd_mkspecial(pmd_mkhuge(pfn_pmd(pfn, vma->vm_page_prot))));
+	entry = pmd_mkspecial(pmd_mkhuge(pfn_pmd(pfn, vma->vm_page_prot)));
+	if (write)
+		entry = pmd_mkdirty(pmd_mkwrite_novma(entry));
+	set_pmd_at(vma->vm_mm, vmf->address & PMD_MASK, vmf->pmd, entry);
 
 	return VM_FAULT_NOPAGE;
 }
