@@ -237,9 +237,9 @@ static void test_flip_of_hung_job(uint32_t flags, bool with_cursor)
 	kms_set(scene.kms, scene.head->primary, "IN_FENCE_FD", fence);
 	kms_set(scene.kms, scene.head->primary, "FB_ID", scene.new.id);
 	if (with_cursor) {
+		struct drm_neptune_layout layout = packed_layout(DRM_FORMAT_ARGB8888, 64, 64);
 		struct fb cursor = fb_add(scene.kms,
-					  image_of_kind(scene.kms->fd, IMAGE_DUMB,
-							packed_layout(DRM_FORMAT_ARGB8888, 64, 64)));
+					  image_of_kind(scene.kms->fd, IMAGE_DUMB, layout));
 
 		head_set_cursor(scene.head, &cursor, 0, 0);
 		kms_set(scene.kms, scene.head->cursor, "IN_FENCE_FD", fence);

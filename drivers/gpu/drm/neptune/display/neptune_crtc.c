@@ -18,7 +18,6 @@
 #include "core/neptune_device.h"
 #include "display/neptune_connector.h"
 #include "display/neptune_crtc.h"
-#include "display/neptune_plane.h"
 #include "display/neptune_shadow.h"
 #include "transport/neptune_cmd.h"
 #include "transport/neptune_queue.h"
@@ -206,16 +205,13 @@ static void neptune_crtc_atomic_flush(struct drm_crtc *crtc, struct neptune_comm
 	struct neptune_crtc *ncrtc = to_neptune_crtc(crtc);
 	struct drm_pending_vblank_event *e = state->event;
 	bool waits = e && state->active && !drm_crtc_vblank_get(crtc);
-	/* A modeset has no last picture to keep. */
-	bool failed = !drm_atomic_crtc_needs_modeset(state) &&
-		      neptune_planes_have_failed(crtc, commit);
 	u64 target = 0, posted;
 
 	/* Before the host can answer, which with variable refresh brings that vblank on. */
 	if (waits && !state->async_flip)
 		target = drm_crtc_accurate_vblank_count(crtc) + 1;
 
-	posted = neptune_scanout_commit(&ncrtc->scanout, state->async_flip, failed);
+	posted = neptune_scanout_commit(&ncrtc->scanout, state->async_flip);
 	if (!e)
 		return;
 
@@ -252,7 +248,7 @@ static void neptune_crtc_blank(struct neptune_crtc *ncrtc)
 	neptune_scanout_begin(&ncrtc->scanout);
 	neptune_scanout_post(&ncrtc->scanout, NULL, NULL, NULL);
 	neptune_scanout_post_overlay(&ncrtc->scanout, NULL, NULL, NULL, NULL);
-	neptune_scanout_commit(&ncrtc->scanout, true, false);
+	neptune_scanout_commit(&ncrtc->scanout, true);
 	neptune_cursor_post(&ncrtc->cursor, NULL, &(struct neptune_pointer) {}, false);
 }
 

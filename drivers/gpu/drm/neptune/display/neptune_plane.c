@@ -211,6 +211,20 @@ void neptune_primary_convert(struct drm_plane *plane, struct neptune_commit *com
 	neptune_primary_end_fb_access(plane, state);
 }
 
+/* Keeps the last picture if this one's fence has failed. A modeset has none to keep. */
+static void neptune_plane_skip_failed(struct drm_plane_state *state, struct neptune_commit *commit)
+{
+	struct dma_fence *fence = to_neptune_plane_state(state)->drawing;
+	struct drm_crtc_state *crtc_state;
+
+	if (!fence || dma_fence_get_status(fence) >= 0)
+		return;
+
+	crtc_state = drm_atomic_get_new_crtc_state(commit, state->crtc);
+	if (crtc_state->active && !drm_atomic_crtc_needs_modeset(crtc_state))
+		neptune_scanout_skip(&to_neptune_crtc(state->crtc)->scanout);
+}
+
 static void neptune_primary_atomic_update(struct drm_plane *plane, struct neptune_commit *commit)
 {
 	struct drm_plane_state *old = drm_atomic_get_old_plane_state(commit, plane);
@@ -224,6 +238,7 @@ static void neptune_primary_atomic_update(struct drm_plane *plane, struct neptun
 		surface = NULL;
 	src = to_neptune_plane_state(new)->shadow ? new->dst : neptune_plane_source(new);
 
+	neptune_plane_skip_failed(new, commit);
 	if (!surface || !neptune_plane_damage(plane, commit, &damage))
 		neptune_scanout_post(scanout, surface, &src, NULL);
 	else if (damage.count || surface != neptune_primary_surface(old))
@@ -295,6 +310,7 @@ static void neptune_overlay_atomic_update(struct drm_plane *plane, struct neptun
 		return;
 	}
 
+	neptune_plane_skip_failed(state, commit);
 	placement.dst = state->dst;
 	placement.screen_width = crtc_state->mode.hdisplay;
 	placement.screen_height = crtc_state->mode.vdisplay;
@@ -412,31 +428,12 @@ static int neptune_plane_prepare_fb(struct drm_plane *plane, struct drm_plane_st
 {
 	int ret = drm_gem_plane_helper_prepare_fb(plane, state);
 
-	if (ret || !state->fence)
-		return ret;
-
-	neptune_fence_note_waiter(to_neptune(plane->dev), state->fence);
-	if (!neptune_plane_is_cursor(plane))
+	if (!ret && state->fence) {
+		neptune_fence_note_waiter(to_neptune(plane->dev), state->fence);
 		to_neptune_plane_state(state)->drawing = dma_fence_get(state->fence);
-
-	return 0;
-}
-
-/* Does the commit give the CRTC a picture whose fence has failed? */
-bool neptune_planes_have_failed(struct drm_crtc *crtc, struct neptune_commit *commit)
-{
-	struct drm_plane_state *state;
-	struct drm_plane *plane;
-	int i;
-
-	for_each_new_plane_in_state(commit, plane, state, i) {
-		struct dma_fence *fence = to_neptune_plane_state(state)->drawing;
-
-		if (state->crtc == crtc && fence && dma_fence_get_status(fence) < 0)
-			return true;
 	}
 
-	return false;
+	return ret;
 }
 
 static const struct drm_plane_helper_funcs neptune_primary_helper_funcs = {

@@ -12,6 +12,5 @@ struct drm_plane *neptune_overlay_plane_create(struct neptune_device *ndev, unsi
 struct drm_plane *neptune_cursor_plane_create(struct neptune_device *ndev, unsigned int index);
 bool neptune_plane_posts_at_once(struct drm_plane_state *state, bool unready);
 void neptune_primary_convert(struct drm_plane *plane, struct neptune_commit *commit);
-bool neptune_planes_have_failed(struct drm_crtc *crtc, struct neptune_commit *commit);
 
 #endif

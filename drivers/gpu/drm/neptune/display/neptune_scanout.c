@@ -535,8 +535,17 @@ void neptune_scanout_post_gamma(struct neptune_scanout *scanout, const struct dr
 	scanout->posted++;
 }
 
-/* Lets the frame go to the host unless it has @failed. Returns the number of the last post. */
-u64 neptune_scanout_commit(struct neptune_scanout *scanout, bool async, bool failed)
+/* The frame that is being posted has a fence that has failed. */
+void neptune_scanout_skip(struct neptune_scanout *scanout)
+{
+	guard(spinlock_irq)(&scanout->lock);
+
+	scanout->hold.failed = true;
+	scanout->skipping = true;
+}
+
+/* Lets the frame go to the host, and returns the number of the last post. */
+u64 neptune_scanout_commit(struct neptune_scanout *scanout, bool async)
 {
 	u64 posted;
 
@@ -544,9 +553,9 @@ u64 neptune_scanout_commit(struct neptune_scanout *scanout, bool async, bool fai
 		scanout->committing = false;
 		scanout->async = async;
 		posted = scanout->posted;
-		scanout->hold.failed |= failed;
-		if (scanout->hold.fence || failed)
+		if (scanout->hold.fence || scanout->skipping)
 			scanout->hold.post = posted;
+		scanout->skipping = false;
 		if (scanout->done == posted)
 			neptune_vblank_demand(scanout->vblank);
 		neptune_scanout_update(scanout);

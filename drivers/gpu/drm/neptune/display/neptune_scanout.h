@@ -117,6 +117,7 @@ struct neptune_scanout_hold {
  * @gamma: What becomes of their colours.
  * @hold: What the last post waits for.
  * @committing: A commit has posted only a part of its frame.
+ * @skipping: That frame is not to be shown.
  * @async: The last commit is not to wait for a refresh.
  * @paused: The device is offline.
  * @unfenced: The host's ringless timeline is stuck behind a job, so flushes stay off it.
@@ -148,6 +149,7 @@ struct neptune_scanout {
 	struct neptune_scanout_gamma gamma;
 	struct neptune_scanout_hold hold;
 	bool committing;
+	bool skipping;
 	bool async;
 	bool paused;
 	bool unfenced;
@@ -182,7 +184,8 @@ void neptune_scanout_post_overlay(struct neptune_scanout *scanout, struct neptun
 				  const struct drm_rect *src, const struct neptune_damage *damage,
 				  const struct neptune_placement *placement);
 void neptune_scanout_post_gamma(struct neptune_scanout *scanout, const struct drm_color_lut *lut);
-u64 neptune_scanout_commit(struct neptune_scanout *scanout, bool async, bool failed);
+void neptune_scanout_skip(struct neptune_scanout *scanout);
+u64 neptune_scanout_commit(struct neptune_scanout *scanout, bool async);
 
 u64 neptune_scanout_done(struct neptune_scanout *scanout, bool *overdue);
 void neptune_scanout_set_unfenced(struct neptune_scanout *scanout, bool unfenced);
