@@ -32,7 +32,7 @@ static int neptune_flush(struct file *filp, fl_owner_t id)
  * These core ioctls queue commands from hooks that run under locks which other
  * tasks wait for unkillably. So they wait for room in the queue before they start.
  */
-static int neptune_throttle_ioctl(struct file *filp, unsigned int cmd, void __user *arg)
+static inline int neptune_throttle_ioctl(struct file *filp, unsigned int cmd, void __user *arg)
 {
 	struct drm_mode_cursor __user *cursor = arg;
 	struct drm_file *file = filp->private_data;
@@ -56,8 +56,8 @@ static int neptune_throttle_ioctl(struct file *filp, unsigned int cmd, void __us
 	}
 }
 
-static long __neptune_ioctl(struct file *filp, unsigned int cmd, unsigned long arg,
-			    long (*core_ioctl)(struct file *, unsigned int, unsigned long))
+static inline long __neptune_ioctl(struct file *filp, unsigned int cmd, unsigned long arg,
+				   long (*core_ioctl)(struct file *, unsigned int, unsigned long))
 {
 	struct drm_file *file = filp->private_data;
 	long ret;

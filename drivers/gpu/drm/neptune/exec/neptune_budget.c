@@ -19,8 +19,6 @@
 
 #include "exec/neptune_budget.h"
 
-/* What a context may have at the host whatever the others do. */
-#define BUDGET_MIN_UNFENCED	2
 /* A context may take this many parts of what its rings could have, to one left. */
 #define BUDGET_RING_HEAD_SHARE	4
 /* What a process keeps of ring 0, whose jobs end its other fences. */
@@ -40,25 +38,12 @@ bool neptune_budget_is_hog(unsigned int size, const struct neptune_slots *all,
 	       neptune_budget(size, all->held[NEPTUNE_SLOT_POLL]) / 2;
 }
 
-/**
- * neptune_budget_allows() - May a job go to the host now?
- * @size: Slots in the queue.
- * @all: What all contexts hold.
- * @client: What the job's process holds.
- * @own: What the job's context holds.
- * @kind: What the job wants.
- *
- * Return: True if so. Giving a slot back never turns that into false.
- */
-bool neptune_budget_allows(unsigned int size, const struct neptune_slots *all,
-			   const struct neptune_slots *client, const struct neptune_slots *own,
-			   enum neptune_slot kind)
+bool neptune_budget_allows_fence(unsigned int size, const struct neptune_slots *all,
+				 const struct neptune_slots *client,
+				 const struct neptune_slots *own, enum neptune_slot kind)
 {
 	int budget, left, held = own->held[kind];
 	bool shut_out;
-
-	if (kind == NEPTUNE_SLOT_UNFENCED)
-		return held < BUDGET_MIN_UNFENCED || !neptune_budget_is_tight(size, all, own);
 
 	budget = neptune_budget(size, all->held[NEPTUNE_SLOT_POLL] + (kind == NEPTUNE_SLOT_POLL));
 	left = budget - neptune_slots_working(all);
@@ -79,4 +64,4 @@ bool neptune_budget_allows(unsigned int size, const struct neptune_slots *all,
 	return kind == NEPTUNE_SLOT_POLL || !held ||
 	       held < BUDGET_RING_HEAD_SHARE * (left - budget / 4);
 }
-EXPORT_SYMBOL_IF_KUNIT(neptune_budget_allows);
+EXPORT_SYMBOL_IF_KUNIT(neptune_budget_allows_fence);

@@ -4,6 +4,9 @@
 
 #include <linux/types.h>
 
+/* Unfenced jobs that a context may have at the host whatever the others do. */
+#define NEPTUNE_BUDGET_MIN_UNFENCED	2
+
 /**
  * enum neptune_slot - Why a job wants a queue slot
  * @NEPTUNE_SLOT_UNFENCED: It has no fence, so the slot comes back at once.
@@ -30,9 +33,9 @@ struct neptune_slots {
 	unsigned int held[NEPTUNE_NUM_SLOT_KINDS];
 };
 
-bool neptune_budget_allows(unsigned int size, const struct neptune_slots *all,
-			   const struct neptune_slots *client, const struct neptune_slots *own,
-			   enum neptune_slot kind);
+bool neptune_budget_allows_fence(unsigned int size, const struct neptune_slots *all,
+				 const struct neptune_slots *client,
+				 const struct neptune_slots *own, enum neptune_slot kind);
 bool neptune_budget_is_hog(unsigned int size, const struct neptune_slots *all,
 			   const struct neptune_slots *client);
 
@@ -54,6 +57,27 @@ static inline bool neptune_budget_is_tight(unsigned int size, const struct neptu
 {
 	return own->held[NEPTUNE_SLOT_UNFENCED] >= size / 4 ||
 	       all->held[NEPTUNE_SLOT_UNFENCED] >= size / 2;
+}
+
+/**
+ * neptune_budget_allows() - May a job go to the host now?
+ * @size: Slots in the queue.
+ * @all: What all contexts hold.
+ * @client: What the job's process holds.
+ * @own: What the job's context holds.
+ * @kind: What the job wants.
+ *
+ * Return: True if so. Giving a slot back never turns that into false.
+ */
+static inline bool neptune_budget_allows(unsigned int size, const struct neptune_slots *all,
+					 const struct neptune_slots *client,
+					 const struct neptune_slots *own, enum neptune_slot kind)
+{
+	if (kind != NEPTUNE_SLOT_UNFENCED)
+		return neptune_budget_allows_fence(size, all, client, own, kind);
+
+	return own->held[kind] < NEPTUNE_BUDGET_MIN_UNFENCED ||
+	       !neptune_budget_is_tight(size, all, own);
 }
 
 #endif

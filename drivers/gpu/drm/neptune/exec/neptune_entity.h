@@ -10,6 +10,7 @@
 
 #include <drm/neptune_drm.h>
 
+#include "core/neptune_limits.h"
 #include "exec/neptune_budget.h"
 #include "transport/neptune_cmd.h"
 #include "transport/neptune_poll.h"
@@ -201,6 +202,14 @@ static inline bool neptune_entity_polls(const struct neptune_entity *entity, int
 static inline bool neptune_entity_is_flowing(const struct neptune_entity *entity)
 {
 	return list_empty(&entity->order);
+}
+
+/* Without the scheduler's lock, this too is a hint. */
+static inline bool neptune_entity_has_room(const struct neptune_entity *entity,
+					   unsigned int num_jobs, size_t num_bytes)
+{
+	return READ_ONCE(entity->num_jobs) + num_jobs <= NEPTUNE_MAX_QUEUED_JOBS &&
+	       READ_ONCE(entity->num_bytes) + num_bytes <= NEPTUNE_MAX_QUEUED_BYTES;
 }
 
 static inline struct neptune_entity *neptune_entity_get(struct neptune_entity *entity)

@@ -201,12 +201,8 @@ static void neptune_job_release_work(struct work_struct *work)
 	neptune_job_release(container_of(work, struct neptune_job, work));
 }
 
-/* Never sleeps. The caller does not hold the scheduler's lock. */
-void neptune_job_put(struct neptune_job *job)
+void __neptune_job_free(struct neptune_job *job)
 {
-	if (!refcount_dec_and_test(&job->users))
-		return;
-
 	/* One that was never accepted ends with its submitter, whose file its event needs. */
 	if (job->state == NEPTUNE_JOB_NEW || job->num_bos + job->num_deps <= NEPTUNE_IRQ_BUDGET) {
 		neptune_job_release(job);

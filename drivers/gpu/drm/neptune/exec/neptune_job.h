@@ -176,7 +176,7 @@ struct neptune_job {
 
 struct neptune_job *neptune_job_create(struct neptune_ring *ring, bool fenced,
 				       const void __user *commands, u32 size, gfp_t gfp);
-void neptune_job_put(struct neptune_job *job);
+void __neptune_job_free(struct neptune_job *job);
 void neptune_job_release_memory(struct neptune_job *job);
 void neptune_fence_note_waiter(struct neptune_device *ndev, struct dma_fence *fence);
 bool neptune_fence_name(struct neptune_device *ndev, struct dma_fence *fence,
@@ -186,6 +186,13 @@ void neptune_job_signal(struct neptune_job *job, int error);
 int neptune_job_add_dep(struct neptune_job *job, struct dma_fence *fence, bool implicit);
 bool neptune_job_can_offer(struct neptune_job *job);
 void neptune_job_prepare_offer(struct neptune_job *job);
+
+/* Never sleeps. The caller does not hold the scheduler's lock. */
+static inline void neptune_job_put(struct neptune_job *job)
+{
+	if (refcount_dec_and_test(&job->users))
+		__neptune_job_free(job);
+}
 
 static inline struct neptune_job *neptune_first_job(struct list_head *list)
 {

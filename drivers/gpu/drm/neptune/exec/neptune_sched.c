@@ -126,7 +126,7 @@ void neptune_sched_unqueue(struct neptune_sched *sched, struct neptune_job *job)
 	neptune_sched_leave_order(sched, job->ring->entity, &job->item);
 }
 
-static enum neptune_slot neptune_job_slot(struct neptune_job *job)
+static inline enum neptune_slot neptune_job_slot(struct neptune_job *job)
 {
 	if (!job->fenced)
 		return NEPTUNE_SLOT_UNFENCED;
@@ -138,7 +138,7 @@ static enum neptune_slot neptune_job_slot(struct neptune_job *job)
 	return job->ring->index <= 0 ? NEPTUNE_SLOT_RING0_HEAD : NEPTUNE_SLOT_RING_HEAD;
 }
 
-static bool neptune_sched_has_slot(struct neptune_sched *sched, struct neptune_job *job)
+static inline bool neptune_sched_has_slot(struct neptune_sched *sched, struct neptune_job *job)
 {
 	struct neptune_entity *entity = job->ring->entity;
 
@@ -147,7 +147,8 @@ static bool neptune_sched_has_slot(struct neptune_sched *sched, struct neptune_j
 }
 
 /* For a job that is on no list. */
-static void neptune_sched_count_sent(struct neptune_sched *sched, struct neptune_job *job)
+static __always_inline void neptune_sched_count_sent(struct neptune_sched *sched,
+						     struct neptune_job *job)
 {
 	struct neptune_queue *q = sched->ndev->control;
 	struct neptune_ring *ring = job->ring;
@@ -181,7 +182,7 @@ static void neptune_sched_count_sent(struct neptune_sched *sched, struct neptune
 	trace_neptune_job(send, job, job->req.payload_size);
 }
 
-static void neptune_sched_dispatch(struct neptune_sched *sched, struct neptune_job *job)
+static inline void neptune_sched_dispatch(struct neptune_sched *sched, struct neptune_job *job)
 {
 	drm_WARN_ON(&sched->ndev->drm, job->unmet || job->ring->entity->error);
 
@@ -603,27 +604,6 @@ static void neptune_sched_enqueue(struct neptune_sched *sched, struct neptune_jo
 	neptune_sched_run(sched);
 }
 
-/* Without the scheduler's lock, the answer is only a hint. */
-static bool neptune_sched_has_room(struct neptune_entity *entity, unsigned int num_jobs,
-				   size_t num_bytes)
-{
-	return READ_ONCE(entity->num_jobs) + num_jobs <= NEPTUNE_MAX_QUEUED_JOBS &&
-	       READ_ONCE(entity->num_bytes) + num_bytes <= NEPTUNE_MAX_QUEUED_BYTES;
-}
-
-/*
- * Unfenced jobs are answered without an interrupt. Before a submit, their slots are
- * collected here: in batches, and at once if a fence is about to need the interrupt.
- */
-void neptune_sched_collect(struct neptune_entity *entity, unsigned int num_jobs, bool has_fences)
-{
-	unsigned int held = READ_ONCE(entity->slots.held[NEPTUNE_SLOT_UNFENCED]);
-	struct neptune_queue *q = entity->ndev->control;
-
-	if (held && (has_fences || held + num_jobs > q->slots / 8))
-		neptune_queue_collect(q);
-}
-
 /**
  * neptune_sched_accept() - Take all the jobs of a submit, and send those that can go
  * @entity: Their entity.
@@ -653,7 +633,7 @@ int neptune_sched_accept(struct neptune_entity *entity, struct list_head *jobs,
 
 	spin_lock_irq(&sched->lock);
 	ret = entity->error;
-	if (!ret && !neptune_sched_has_room(entity, num_jobs, num_bytes) &&
+	if (!ret && !neptune_entity_has_room(entity, num_jobs, num_bytes) &&
 	    !list_first_entry(jobs, struct neptune_job, submit_link)->rules->waits_for_room)
 		ret = -EBUSY;
 	if (!ret) {
@@ -684,15 +664,12 @@ static bool neptune_sched_is_full(struct neptune_entity *entity, unsigned int nu
 {
 	guard(spinlock_irq)(&entity->ndev->sched->lock);
 
-	return !entity->error && !neptune_sched_has_room(entity, num_jobs, num_bytes);
+	return !entity->error && !neptune_entity_has_room(entity, num_jobs, num_bytes);
 }
 
 /* Waits until a context has room for jobs, or is stopped. Returns 0 or -ERESTARTSYS. */
 int neptune_sched_wait_room(struct neptune_entity *entity, unsigned int num_jobs, size_t num_bytes)
 {
-	if (neptune_sched_has_room(entity, num_jobs, num_bytes))
-		return 0;
-
 	return wait_event_interruptible(entity->progress,
 					!neptune_sched_is_full(entity, num_jobs, num_bytes));
 }

@@ -8,7 +8,6 @@
 struct drm_printer;
 
 int neptune_sched_init(struct neptune_device *ndev);
-void neptune_sched_collect(struct neptune_entity *entity, unsigned int num_jobs, bool has_fences);
 int neptune_sched_accept(struct neptune_entity *entity, struct list_head *jobs,
 			 unsigned int num_jobs, size_t num_bytes);
 int neptune_sched_wait_room(struct neptune_entity *entity, unsigned int num_jobs, size_t num_bytes);

@@ -21,6 +21,7 @@
 #include "exec/neptune_sched.h"
 #include "exec/neptune_submit.h"
 #include "memory/neptune_bo.h"
+#include "transport/neptune_queue.h"
 
 struct neptune_job_set {
 	DECLARE_BITMAP(bits, NEPTUNE_MAX_SUBMIT_JOBS);
@@ -344,7 +345,7 @@ struct neptune_job *neptune_submit_add_job(struct neptune_submit *submit, int ri
 	if (fenced && ring > 0 && neptune_context_is_virgl(ctx))
 		return ERR_PTR(neptune_submit_refuse(submit, EINVAL, "virgl has only ring 0\n"));
 
-	if (submit->rules->waits_for_room) {
+	if (!neptune_entity_has_room(&ctx->entity, 1, size) && submit->rules->waits_for_room) {
 		ret = neptune_sched_wait_room(&ctx->entity, 1, size);
 		if (ret)
 			return ERR_PTR(ret);
@@ -597,6 +598,20 @@ static int __neptune_submit_commit(struct neptune_submit *submit)
 	return ret;
 }
 
+/*
+ * Unfenced jobs are answered without an interrupt. Before a submit, their slots are
+ * collected here: in batches, and at once if a fence is about to need the interrupt.
+ */
+static void neptune_submit_collect(struct neptune_submit *submit)
+{
+	struct neptune_entity *entity = &submit->ctx->entity;
+	unsigned int held = READ_ONCE(entity->slots.held[NEPTUNE_SLOT_UNFENCED]);
+	struct neptune_queue *q = entity->ndev->control;
+
+	if (held && (submit->has_fences || held + submit->num_jobs > q->slots / 8))
+		neptune_queue_collect(q);
+}
+
 /**
  * neptune_submit_commit() - Hand all the jobs to the scheduler, or none
  * @submit: A call with at least one job. It is committed only once.
@@ -609,7 +624,7 @@ int neptune_submit_commit(struct neptune_submit *submit)
 	struct mutex *lock = &submit->ctx->entity.submit_lock;
 	int ret;
 
-	neptune_sched_collect(&submit->ctx->entity, submit->num_jobs, submit->has_fences);
+	neptune_submit_collect(submit);
 	neptune_attachments_retry(&submit->ctx->attachments);
 
 	/* Wine's wake-up of its ring has no fence, and waits for no other thread. */

@@ -17,9 +17,10 @@ static void neptune_cmd_expect(struct neptune_request *req, u32 type, void *repl
 	req->reply_min = size;
 }
 
-static void *__neptune_cmd_begin(struct neptune_request *req, size_t size, u32 type, u32 ctx_id)
+static __always_inline void *__neptune_cmd_begin(struct neptune_request *req, size_t size,
+						 u32 type, u32 ctx_id)
 {
-	memset(&req->cmd, 0, sizeof(req->cmd));
+	memset(&req->cmd, 0, size);
 	memset(&req->short_reply, 0, sizeof(req->short_reply));
 	req->cmd.hdr.type = cpu_to_le32(type);
 	req->cmd.hdr.ctx_id = cpu_to_le32(ctx_id);

@@ -4,6 +4,9 @@
  * Adding one never sleeps and never fails: what the virtqueue has no room for
  * waits in a backlog. The interrupt completes the first few replies, so that a
  * lone fence signals at once, and leaves the rest to a worker.
+ *
+ * What every request goes through is inlined. In an emulated guest each call
+ * costs nearly a hundredth of a submit.
  */
 
 #include <linux/scatterlist.h>
@@ -81,7 +84,7 @@ static bool neptune_queue_is_lazy(struct neptune_queue *q, struct neptune_reques
 	return req->lazy && req->serial > q->expedited;
 }
 
-/* sg_init_one(), without its three calls: an emulated guest feels each. */
+/* sg_init_one(), without its three calls. */
 static struct scatterlist *neptune_sg_one(struct scatterlist *sg, void *buffer, size_t size)
 {
 	*sg = (struct scatterlist) {};
@@ -91,7 +94,9 @@ static struct scatterlist *neptune_sg_one(struct scatterlist *sg, void *buffer, 
 	return sg;
 }
 
-static bool neptune_queue_expose(struct neptune_queue *q, struct neptune_request *req)
+/* Shows a request to the host. The caller then lists it as in flight. */
+static __always_inline bool neptune_queue_expose(struct neptune_queue *q,
+						 struct neptune_request *req)
 {
 	struct scatterlist cmd, payload, reply, *parts[QUEUE_REQUEST_PARTS];
 	unsigned int out = 0;
@@ -122,8 +127,6 @@ static bool neptune_queue_expose(struct neptune_queue *q, struct neptune_request
 	if (ret)
 		return false;
 
-	list_move_tail(&req->link, &q->in_flight);
-	q->num_backlog--;
 	q->num_in_flight++;
 	q->num_commands++;
 	if (virtqueue_kick_prepare(q->vq))
@@ -133,9 +136,10 @@ static bool neptune_queue_expose(struct neptune_queue *q, struct neptune_request
 }
 
 /* Exits to the host, and so takes no lock. The host has not asked for an @empty kick. */
-static void neptune_queue_notify(struct neptune_queue *q, bool empty)
+static __always_inline void neptune_queue_notify(struct neptune_queue *q, bool empty)
 {
-	guard(rcu)();
+	/* An RCU read-side section, which unlike rcu_read_lock() is no call. */
+	guard(preempt)();
 
 	/* Pairs with neptune_queue_start(). */
 	if (smp_load_acquire(&q->state) != NEPTUNE_QUEUE_RUNNING)
@@ -210,14 +214,21 @@ static void neptune_queue_end_waits(struct neptune_queue *q, unsigned int count)
 		hrtimer_try_to_cancel(&q->kick_timer);
 }
 
-static bool neptune_queue_needs_irq(struct neptune_queue *q)
+static inline void neptune_queue_arm_irq(struct neptune_queue *q)
 {
-	return q->num_need_irq || q->num_backlog;
+	if (q->irq_armed || (!q->num_need_irq && !q->num_backlog))
+		return;
+
+	q->irq_armed = true;
+
+	/* The host does not interrupt again while older replies lie unread. */
+	if (!virtqueue_enable_cb(q->vq))
+		queue_work(system_bh_wq, &q->collect_work);
 }
 
 static void neptune_queue_advance(struct neptune_queue *q)
 {
-	struct neptune_request *req;
+	struct neptune_request *req, *next;
 
 	lockdep_assert_held(&q->lock);
 
@@ -226,37 +237,42 @@ static void neptune_queue_advance(struct neptune_queue *q)
 	if (q->state != NEPTUNE_QUEUE_RUNNING)
 		return;
 
-	do {
-		req = list_first_entry_or_null(&q->backlog, struct neptune_request, link);
-	} while (req && neptune_queue_expose(q, req));
+	list_for_each_entry_safe(req, next, &q->backlog, link) {
+		if (!neptune_queue_expose(q, req))
+			break;
 
-	if (!q->irq_armed && neptune_queue_needs_irq(q)) {
-		q->irq_armed = true;
-
-		/* The host does not interrupt again while older replies lie unread. */
-		if (!virtqueue_enable_cb(q->vq))
-			queue_work(system_bh_wq, &q->collect_work);
+		list_move_tail(&req->link, &q->in_flight);
+		q->num_backlog--;
 	}
+
+	neptune_queue_arm_irq(q);
 }
 
-static void neptune_queue_take(struct neptune_queue *q, struct neptune_request *req)
+static inline void neptune_queue_take(struct neptune_queue *q, struct neptune_request *req)
 {
 	drm_WARN_ON(&q->ndev->drm, req->queued || !req->done);
 
 	req->queued = true;
 	req->cmd.hdr.fence_id = 0;
 	req->serial = ++q->last_serial;
-	list_add_tail(&req->link, &q->backlog);
-	q->num_backlog++;
 	q->num_need_irq += !req->lazy;
 }
 
-static void __neptune_queue_add(struct neptune_queue *q, struct neptune_request *req)
+static __always_inline void __neptune_queue_add(struct neptune_queue *q,
+						struct neptune_request *req)
 {
 	neptune_queue_take(q, req);
 	if (req->awaited)
 		neptune_queue_begin_wait(q);
-	neptune_queue_advance(q);
+
+	if (likely(!q->num_backlog && neptune_queue_expose(q, req))) {
+		list_add_tail(&req->link, &q->in_flight);
+		neptune_queue_arm_irq(q);
+	} else {
+		list_add_tail(&req->link, &q->backlog);
+		q->num_backlog++;
+		neptune_queue_advance(q);
+	}
 
 	if (q->state == NEPTUNE_QUEUE_RUNNING && !delayed_work_pending(q->watchdog))
 		queue_delayed_work(q->ndev->fence_wq, q->watchdog,
@@ -336,10 +352,9 @@ bool neptune_queue_add_panic(struct neptune_queue *q, struct neptune_request *re
 	neptune_queue_take(q, req);
 	sent = neptune_queue_expose(q, req);
 	if (sent) {
+		list_add_tail(&req->link, &q->in_flight);
 		virtqueue_notify(q->vq);
 	} else {
-		list_del(&req->link);
-		q->num_backlog--;
 		req->queued = false;
 	}
 
