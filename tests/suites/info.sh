@@ -168,7 +168,8 @@ on_reference_host()
 	check "ref: Wine needs the primary node too" as_nobody render lacks primary-node
 	check "ref: Neptune is the only route" opens neptune
 	check "ref: tiled scanout leaves nothing to advise" advises true true '^none$'
-	check "ref: the parts that tiling needs are named" text 0 --check 'make virgl' 'No real GPU'
+	check "ref: the parts that tiling needs are named" \
+		text 0 --check 'package neptune-guest' 'No real GPU'
 	check "ref: an empty capset 7 is not Neptune" is_not_neptune empty
 	check "ref: nor is one with other contents" is_not_neptune plain
 
@@ -209,7 +210,7 @@ with_venus()
 	check "gl: Neptune lacks only its capset" lacks capset
 	check "gl: DXVK and wined3d are open" opens 'dxvk wined3d'
 	check "gl: the text says so" text 0 --check 'Venus can use' 'virgl can use' 'driver cannot'
-	check "gl: the advice is tiling" advises true false 'make qemu'
+	check "gl: the advice is tiling" advises true false 'package neptune-host'
 	check "gl: DXVK needs Vulkan 1.3" dxvk_lacks vulkan-version MESA_VK_VERSION_OVERRIDE=1.2
 	check "gl: DXVK needs Venus in the guest" \
 		dxvk_lacks vulkan VK_DRIVER_FILES="$(echo /usr/share/vulkan/icd.d/lvp_icd*.json)"

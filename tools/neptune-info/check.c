@@ -11,7 +11,8 @@
 #define FIX_EMPTY_LIST	"the host's display imports no dma-bufs: for zero-copy scanout, give " \
 			"QEMU a display that uses EGL, on a GPU whose render node it can open"
 #define FIX_LINEAR	"for zero-copy scanout, take the option scanout_linear=0 from the module"
-#define FIX_QEMU(gain)	"for " gain " scanout, on a host with a GPU: run the QEMU of \"make qemu\""
+#define FIX_QEMU(gain)	"for " gain " scanout, on a host with a GPU: run the QEMU of the " \
+			"package neptune-host (Debian 13; elsewhere, see Documentation/qemu.rst)"
 
 static const struct {
 	enum route route;
@@ -144,9 +145,9 @@ static void print_text(const struct survey *survey, unsigned int asked)
 	printf("Scanout %s be zero-copy, and %s be tiled.\n", survey->zero_copy ? "can" : "cannot",
 	       survey->tiled ? "can" : "cannot");
 	if (survey->tiled)
-		puts("A desktop tiles only with the virgl of \"make virgl\". The Venus of\n"
-		     "\"make venus\" adds layouts with several planes, and spares NVIDIA\n"
-		     "hosts a copy.\n"
+		puts("A desktop tiles only with the Mesa of the package neptune-guest\n"
+		     "(Debian 13; elsewhere, see Documentation/venus.rst). That Mesa also adds\n"
+		     "layouts with several planes, and spares NVIDIA hosts a copy.\n"
 		     "No real GPU has shown a tiled buffer yet: please report what\n"
 		     "neptune-layouts prints on yours.");
 	if (survey->extension == EXTENSION_EMPTY)
