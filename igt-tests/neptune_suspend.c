@@ -69,6 +69,19 @@ static void test_refused(const char *request, const char *advice)
 	assert_fence_ok(victim.waiting);
 }
 
+static void test_after_refusal(void)
+{
+	struct job failing = { .ring = 0 }, job = { .ring = 0 };
+	int fd = neptune_open_context();
+
+	job_fail(&failing, VIRTIO_GPU_RESP_ERR_UNSPEC);
+	assert_fence_error(job_submit_fenced(fd, &failing), EIO);
+	igt_assert_eq(neptune_ctx_state(fd).state, DRM_NEPTUNE_CTX_REFUSED);
+
+	assert_sleep_refused("sleep mem", "would lose the 3D state");
+	job_run(fd, &job);
+}
+
 static void test_unknown_host(void)
 {
 	rebind_with("identity=unknown extension=off");
@@ -145,6 +158,10 @@ int igt_main()
 	igt_describe("The same for hibernation.");
 	neptune_subtest("disk-refused")
 		test_refused("sleep disk", "suspend instead");
+
+	igt_describe("A context lives on when the host has refused a job, and still stops S3.");
+	neptune_subtest("after-refusal")
+		test_after_refusal();
 
 	igt_describe("On an unknown host S3 is allowed, as in-tree.");
 	neptune_subtest("unknown-host")

@@ -32,8 +32,8 @@ if ! in_guest; then
 	# A 3D device that nobody uses hibernates wherever the in-tree driver lets it.
 	plain_disk=doubtful-disk
 	[[ $KERNEL != *6.12 ]] || plain_disk=disk
-	boot ref "mem-refused disk-refused mem disk unknown-host ${plain_disk#disk} late-context" ||
-		status=1
+	boot ref "mem-refused disk-refused after-refusal mem disk unknown-host ${plain_disk#disk}
+		late-context" || status=1
 	boot gl 'pause desktop_survives_suspend desktop_refuses_hibernation' --no-soft-reset \
 		--resolution $SMALL_SCREEN || status=1
 	[ -z "${NEPTUNE_CI:-}" ] || exit $status

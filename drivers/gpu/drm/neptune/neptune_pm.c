@@ -60,7 +60,7 @@ static int neptune_pm_check_contexts(struct neptune_device *ndev, const char *wh
 	xa_for_each(&ndev->contexts, id, ctx) {
 		struct neptune_entity_status status = neptune_entity_status(&ctx->entity);
 
-		if (status.closed || status.state != DRM_NEPTUNE_CTX_HEALTHY)
+		if (status.closed || status.state >= DRM_NEPTUNE_CTX_TIMED_OUT)
 			continue;
 
 		drm_notice(&ndev->drm,
