@@ -94,6 +94,21 @@ static void busy_polling_host_keeps_its_kicks(struct kunit *test)
 	KUNIT_EXPECT_GE(test, kicked, WAITS * 99 / 100);
 }
 
+/* A game that compiles shaders now and then keeps the host's main loop busy for a few waits. */
+static void polling_host_with_hitches_loses_few_kicks(struct kunit *test)
+{
+	struct neptune_kick_policy policy = {};
+	unsigned int kicked = 0;
+
+	for (u32 i = 1; i <= WAITS; i++) {
+		bool busy = i % 600 < 10;
+
+		kicked += wait_for(&policy, !busy, busy ? LONG_JOB_NS : GPU_JOB_NS);
+	}
+
+	KUNIT_EXPECT_GE(test, kicked, WAITS * 85 / 100);
+}
+
 static void prompt_host_with_long_jobs_is_rarely_tried(struct kunit *test)
 {
 	for (u32 period = 1; period <= 4; period++) {
@@ -108,7 +123,7 @@ static void host_that_starts_to_poll_gets_them_back(struct kunit *test)
 	struct neptune_kick_policy policy = {};
 
 	run(&policy, false, 1);
-	KUNIT_EXPECT_GE(test, run(&policy, true, 1), WAITS * 3 / 4);
+	KUNIT_EXPECT_GE(test, run(&policy, true, 1), WAITS - 300);
 }
 
 /* Polling would pay for all waits but one in @period. */
@@ -140,6 +155,7 @@ static struct kunit_case neptune_kick_policy_cases[] = {
 	KUNIT_CASE(polling_host_keeps_its_kicks),
 	KUNIT_CASE(busy_polling_host_keeps_its_kicks),
 	KUNIT_CASE(prompt_host_gets_none_for_the_odd_long_job),
+	KUNIT_CASE(polling_host_with_hitches_loses_few_kicks),
 	KUNIT_CASE(prompt_host_with_long_jobs_is_rarely_tried),
 	KUNIT_CASE(host_that_starts_to_poll_gets_them_back),
 	KUNIT_CASE(polling_stops_where_it_does_not_pay),

@@ -11,8 +11,9 @@
  * fence kicks. It turns them on for 1,024 waits once more than one fence in
  * seventeen comes 8 ms or longer after the last kick. Long jobs look the same, but
  * their fences do not follow the kicks. When the driver sees that, it stops at
- * once, and overlooks 64 late fences before it tries again; then four times as
- * many each time, up to 4,096.
+ * once, and overlooks 64 late fences before it tries again. If that try fails too,
+ * it overlooks 256. A host that polls fails a try whenever it is busy, so no
+ * number of failures proves that it does not.
  */
 
 #include <kunit/visibility.h>
@@ -33,7 +34,7 @@
 #define ANSWER_NS		(MAX_INTERVAL_NS / 8 * 3)
 
 #define LEASE			1024
-#define MAX_FAILURES		4U
+#define MAX_FAILURES		2U
 /* What a late fence counts for, where any other counts 1. */
 #define LATE_SCORE		16
 /* How much evidence either way is remembered. */
@@ -110,7 +111,10 @@ void neptune_kick_policy_observe(struct neptune_kick_policy *policy, u64 waited_
 		policy->score++;
 	else
 		policy->score += since_kick_ns < ANSWER_NS ? LATE_SCORE : -3 * LATE_SCORE;
-	policy->score = min(policy->score, MAX_SCORE);
+	if (policy->score >= MAX_SCORE) {
+		policy->score = MAX_SCORE;
+		policy->failures = 0;
+	}
 
 	if (policy->score < 0) {
 		policy->failures = min(policy->failures + 1, MAX_FAILURES);
@@ -119,7 +123,6 @@ void neptune_kick_policy_observe(struct neptune_kick_policy *policy, u64 waited_
 	} else if (!--policy->lease) {
 		/* One late fence is then enough. */
 		policy->score = LATE_SCORE;
-		policy->failures = 0;
 	}
 }
 EXPORT_SYMBOL_IF_KUNIT(neptune_kick_policy_observe);
