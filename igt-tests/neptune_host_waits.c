@@ -445,6 +445,29 @@ static void test_many_jobs(void)
 		assert_fence_ok(fences[i]);
 }
 
+/* The reply to a WAIT ends all of its job's dependencies, in the interrupt. */
+static void test_job_of_many_fences(void)
+{
+	struct scene scene = scene_create();
+	struct job gated = gated_job(RINGLESS, OTHER);
+	struct client *client = client_alloc();
+	int64_t asked = host_counter("wait");
+	int fences = draw_window(&scene);
+
+	for (int i = 0; i < 40; i++)
+		fences = sync_fence_merge(fences, job_exec_fenced(open_with_context(), &gated));
+
+	client_fork(client)
+		assert_fence_ok(composite(&scene, fences));
+	client_wait_blocked(client);
+	assert_held_back(COMPOSITOR);
+	igt_assert_eq(host_counter("wait"), asked);
+
+	host_do("open %d", OTHER);
+	host_do("open %d", GAME);
+	client_finish(client);
+}
+
 int igt_main()
 {
 	static const struct {
@@ -557,4 +580,8 @@ int igt_main()
 	igt_describe("Only a few jobs are held at the host. The others wait in the guest.");
 	neptune_subtest("many-jobs")
 		test_many_jobs();
+
+	igt_describe("So does a job that has to follow very many others.");
+	neptune_subtest("job-of-many-fences")
+		test_job_of_many_fences();
 }

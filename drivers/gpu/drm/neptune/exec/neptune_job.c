@@ -373,6 +373,10 @@ static bool neptune_job_name_deps(struct neptune_job *job, struct neptune_fence_
 	if (job->ring->index != NEPTUNE_RINGLESS || !job->fenced || job->fence_only)
 		return false;
 
+	/* It is the interrupt that ends an offer, and with it each of these. */
+	if (job->num_deps > NEPTUNE_IRQ_BUDGET)
+		return false;
+
 	names->count = 0;
 	for (dep = job->deps; dep != job->deps + job->num_deps; dep++) {
 		if (dep->until_sent)
