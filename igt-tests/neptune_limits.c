@@ -202,6 +202,41 @@ static void test_queued_bytes(void)
 	assert_full_until_drained();
 }
 
+/* The replies to such jobs raise no interrupt, and so few of them are no batch yet. */
+static void test_answered_bytes(void)
+{
+	struct drm_neptune_job job = nop_job(limits.max_command_size);
+	int64_t taken = host_counter("submit_3d");
+
+	for (uint64_t sent = 0; sent < 4 * limits.max_queued_bytes; sent += job.command_size) {
+		igt_assert_eq(__submit_args(fd, &job, 1), 0);
+		host_wait_counter("submit_3d", ++taken);
+	}
+}
+
+static void test_room_interrupts(void)
+{
+	struct drm_neptune_job job = nop_job(limits.max_command_size);
+	struct drm_virtgpu_execbuffer exec = { .command = job.command, .size = job.command_size };
+	struct client *client = client_alloc();
+	uint64_t interrupts;
+
+	assert_ioctl(fd, DRM_IOCTL_VIRTGPU_EXECBUFFER, &exec, 0);
+	host_sync();
+	neptune_wait_counter("jobs", 0);
+	host_do("stall");
+	for (uint64_t i = 0; i < limits.max_queued_bytes / job.command_size; i++)
+		assert_ioctl(fd, DRM_IOCTL_VIRTGPU_EXECBUFFER, &exec, 0);
+	client_fork(client)
+		assert_ioctl(fd, DRM_IOCTL_VIRTGPU_EXECBUFFER, &exec, 0);
+	client_wait_blocked(client);
+
+	interrupts = neptune_counter("interrupts");
+	host_do("resume");
+	client_finish(client);
+	igt_assert_lt_u64(interrupts, neptune_counter("interrupts"));
+}
+
 static void test_buffers(void)
 {
 	struct drm_virtgpu_resource_create texture = texture_args(16, 16);
@@ -357,6 +392,10 @@ int igt_main()
 	limit_subtest("queued-jobs", test_queued_jobs,
 		      "With too many jobs SUBMIT gets EBUSY, EXECBUFFER waits, and others go on.");
 	limit_subtest("queued-bytes", test_queued_bytes, "The same with too many command bytes.");
+	limit_subtest("answered-bytes", test_answered_bytes,
+		      "Jobs without a fence do not count once the host has answered them.");
+	limit_subtest("room-interrupts", test_room_interrupts,
+		      "A caller that waits for such jobs to make room is woken by their replies.");
 	limit_subtest("buffers", test_buffers, "Buffers of one file, exported ones included.");
 	limit_subtest("buffer-size", test_buffer_size, "Bytes in a buffer.");
 	limit_subtest("rings", test_rings, "Rings in a context.");

@@ -670,6 +670,9 @@ static bool neptune_sched_is_full(struct neptune_entity *entity, unsigned int nu
 /* Waits until a context has room for jobs, or is stopped. Returns 0 or -ERESTARTSYS. */
 int neptune_sched_wait_room(struct neptune_entity *entity, unsigned int num_jobs, size_t num_bytes)
 {
+	/* The room may be held by jobs whose replies raise no interrupt. */
+	neptune_queue_expedite(entity->ndev->control);
+
 	return wait_event_interruptible(entity->progress,
 					!neptune_sched_is_full(entity, num_jobs, num_bytes));
 }

@@ -600,7 +600,8 @@ static int __neptune_submit_commit(struct neptune_submit *submit)
 
 /*
  * Unfenced jobs are answered without an interrupt. Before a submit, their slots are
- * collected here: in batches, and at once if a fence is about to need the interrupt.
+ * collected here: in batches, and at once if a fence is about to need the interrupt
+ * or the call needs their room.
  */
 static void neptune_submit_collect(struct neptune_submit *submit)
 {
@@ -608,7 +609,8 @@ static void neptune_submit_collect(struct neptune_submit *submit)
 	unsigned int held = READ_ONCE(entity->slots.held[NEPTUNE_SLOT_UNFENCED]);
 	struct neptune_queue *q = entity->ndev->control;
 
-	if (held && (submit->has_fences || held + submit->num_jobs > q->slots / 8))
+	if (held && (submit->has_fences || held + submit->num_jobs > q->slots / 8 ||
+		     !neptune_entity_has_room(entity, submit->num_jobs, submit->num_bytes)))
 		neptune_queue_collect(q);
 }
 
