@@ -79,6 +79,14 @@ static struct neptune_job *neptune_ring_drop_one(struct neptune_ring *ring, int 
 	return job;
 }
 
+static void neptune_sched_drop_work(struct work_struct *work)
+{
+	struct neptune_job *job = container_of(work, struct neptune_offer, work)->job;
+
+	neptune_sched_drop_unsent(job->ring->entity);
+	neptune_job_put(job);
+}
+
 /* There may be thousands of jobs, so interrupts get in between them. */
 static void __neptune_sched_cancel(struct neptune_entity *entity, int error, bool sent_too)
 {
@@ -88,6 +96,8 @@ static void __neptune_sched_cancel(struct neptune_entity *entity, int error, boo
 
 	scoped_guard(spinlock_irq, &entity->ndev->sched->lock) {
 		closed = entity->closed;
+		if (entity->offered && !entity->dropping)
+			INIT_WORK(&entity->offered->offer->work, neptune_sched_drop_work);
 		entity->dropping = true;
 		if (sent_too)
 			list_del_init(&entity->active_link);

@@ -415,14 +415,6 @@ static bool neptune_job_is_offered(struct neptune_job *job)
 	return job->offer && READ_ONCE(job->ring->entity->offered) == job;
 }
 
-static void neptune_sched_drop_work(struct work_struct *work)
-{
-	struct neptune_job *job = container_of(work, struct neptune_offer, work)->job;
-
-	neptune_sched_drop_unsent(job->ring->entity);
-	neptune_job_put(job);
-}
-
 /* The job counts as sent from here on, or else waits in the guest like any other. */
 void neptune_sched_end_offer(struct neptune_job *job, bool sent)
 {
@@ -445,7 +437,6 @@ void neptune_sched_end_offer(struct neptune_job *job, bool sent)
 
 	if (job->ring->entity->dropping && !job->ring->entity->error) {
 		refcount_inc(&job->users);
-		INIT_WORK(&job->offer->work, neptune_sched_drop_work);
 		queue_work(job->ndev->teardown_wq, &job->offer->work);
 	}
 

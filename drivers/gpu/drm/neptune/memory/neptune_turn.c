@@ -40,12 +40,18 @@ long neptune_turn_take(struct neptune_turn *turn, struct list_head *ticket)
 	return 0;
 }
 
-/* Once the blob for which the task has evicted is mapped. */
-void neptune_turn_prolong(struct neptune_turn *turn)
+void neptune_turn_note_eviction(struct neptune_turn *turn, u32 for_id)
+{
+	turn->last_id = for_id;
+	turn->evicted_at = ktime_get();
+}
+
+/* Once a blob is mapped: if the task has evicted for it, it gets time to use it. */
+void neptune_turn_prolong(struct neptune_turn *turn, u32 id)
 {
 	ktime_t now = ktime_get();
 	s64 stay = TURN_FACTOR * (now - turn->evicted_at);
 
-	if (turn->maps++ < TURN_MAPS)
+	if (turn->task == current && turn->last_id == id && turn->maps++ < TURN_MAPS)
 		turn->end = now + clamp_t(s64, stay, TURN_MIN_NS, TURN_MAX_NS);
 }

@@ -27,6 +27,7 @@ struct neptune_turn {
 };
 
 long neptune_turn_take(struct neptune_turn *turn, struct list_head *ticket);
-void neptune_turn_prolong(struct neptune_turn *turn);
+void neptune_turn_note_eviction(struct neptune_turn *turn, u32 for_id);
+void neptune_turn_prolong(struct neptune_turn *turn, u32 id);
 
 #endif

@@ -447,10 +447,8 @@ static int neptune_window_place(struct neptune_window *window, struct neptune_wi
 	if (!found && window->ndev->host.maps_twice) {
 		timeout = neptune_turn_take(&window->turn, ticket);
 		found = !timeout && neptune_window_make_space(window, &node->range, size);
-		if (found) {
-			window->turn.last_id = wobj->res->id;
-			window->turn.evicted_at = ktime_get();
-		}
+		if (found)
+			neptune_turn_note_eviction(&window->turn, wobj->res->id);
 	}
 	if (found) {
 		neptune_window_enter(window, no_free_ptr(node), wobj);
@@ -532,7 +530,6 @@ static int neptune_window_wait_mapped(struct neptune_window *window,
 static int neptune_window_bring_in(struct neptune_window *window,
 				   struct neptune_window_object *wobj)
 {
-	struct neptune_turn *turn = &window->turn;
 	LIST_HEAD(ticket);
 	int ret;
 
@@ -549,8 +546,8 @@ static int neptune_window_bring_in(struct neptune_window *window,
 	}
 
 	if (!list_empty(&ticket)) {
-		if (!ret && turn->task == current && turn->last_id == wobj->res->id)
-			neptune_turn_prolong(turn);
+		if (!ret)
+			neptune_turn_prolong(&window->turn, wobj->res->id);
 		list_del(&ticket);
 		neptune_window_settle(window);
 	}
