@@ -114,18 +114,7 @@ int neptune_virtgpu_resource_create(struct drm_device *drm, void *data, struct d
 		.size = args->size ?: PAGE_SIZE,
 		.flags = DRM_NEPTUNE_BO_MAPPABLE | DRM_NEPTUNE_BO_SHAREABLE,
 		.desc.kind = has_3d ? NEPTUNE_RESOURCE_3D : NEPTUNE_RESOURCE_2D,
-		.desc.texture = {
-			.target = args->target,
-			.format = args->format,
-			.bind = args->bind,
-			.width = args->width,
-			.height = args->height,
-			.depth = args->depth,
-			.array_size = args->array_size,
-			.last_level = args->last_level,
-			.nr_samples = args->nr_samples,
-			.flags = args->flags,
-		},
+		.desc.texture = *args,
 	};
 	int ret;
 

@@ -128,7 +128,7 @@ static bool neptune_surface_fits_resource(const struct neptune_surface *surface)
 {
 	const struct drm_neptune_layout *layout = &surface->layout;
 	const struct neptune_resource *res = &surface->bo->res;
-	const struct neptune_texture *texture = &res->desc.texture;
+	const struct drm_virtgpu_resource_create *texture = &res->desc.texture;
 
 	return res->desc.kind == NEPTUNE_RESOURCE_2D && !neptune_resource_error(res) &&
 	       texture->format == neptune_format_to_opaque_virtio(layout->format) &&
@@ -171,7 +171,7 @@ static int neptune_surface_show_copy(struct neptune_surface *surface)
 /* The renderer owns the texture's layout. The guest pages may be a mere token. */
 static int neptune_surface_show_texture(struct neptune_surface *surface)
 {
-	const struct neptune_texture *texture = &surface->bo->res.desc.texture;
+	const struct drm_virtgpu_resource_create *texture = &surface->bo->res.desc.texture;
 	const struct drm_neptune_layout *layout = &surface->layout;
 	struct neptune_device *ndev = surface->bo->res.ndev;
 	struct neptune_resource_desc desc;

@@ -27,7 +27,7 @@ void neptune_capture_allow(struct neptune_bo *bo, u32 pitch)
 /* A pixel takes at least a byte. Mesa gives just one page to a texture that is not shared. */
 bool neptune_capture_applies(struct neptune_bo *bo)
 {
-	const struct neptune_texture *texture = &bo->res.desc.texture;
+	const struct drm_virtgpu_resource_create *texture = &bo->res.desc.texture;
 
 	return bo->res.ndev->host.reads_back && bo->res.desc.kind == NEPTUNE_RESOURCE_3D &&
 	       texture->target != NEPTUNE_TARGET_BUFFER && texture->nr_samples <= 1 &&

@@ -11,7 +11,7 @@
 struct neptune_device;
 struct sg_table;
 
-/* From the virgl protocol: &neptune_texture.target of what is no texture. */
+/* From the virgl protocol: the target of what is no texture. */
 #define NEPTUNE_TARGET_BUFFER	0
 
 /**
@@ -31,14 +31,14 @@ enum neptune_resource_kind {
 /**
  * struct neptune_resource_desc - All that the host needs to create a resource
  * @kind: Which of the two below applies.
- * @texture: For 2D and 3D.
+ * @texture: For 2D and 3D. The fields after its flags are not used.
  * @blob: For a blob.
  * @resets: For a blob of a context: &neptune_device.resets when that was created.
  */
 struct neptune_resource_desc {
 	enum neptune_resource_kind kind;
 	union {
-		struct neptune_texture texture;
+		struct drm_virtgpu_resource_create texture;
 		struct neptune_blob blob;
 	};
 	u32 resets;

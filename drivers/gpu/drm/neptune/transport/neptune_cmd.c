@@ -163,7 +163,7 @@ void neptune_cmd_submit(struct neptune_request *req, u32 ctx_id)
 }
 
 void neptune_cmd_create_2d(struct neptune_request *req, u32 resource_id,
-			   const struct neptune_texture *texture)
+			   const struct drm_virtgpu_resource_create *texture)
 {
 	struct virtio_gpu_resource_create_2d *cmd;
 
@@ -175,7 +175,7 @@ void neptune_cmd_create_2d(struct neptune_request *req, u32 resource_id,
 }
 
 void neptune_cmd_create_3d(struct neptune_request *req, u32 resource_id,
-			   const struct neptune_texture *texture)
+			   const struct drm_virtgpu_resource_create *texture)
 {
 	struct virtio_gpu_resource_create_3d *cmd;
 

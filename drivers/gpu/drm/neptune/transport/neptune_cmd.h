@@ -14,32 +14,6 @@
 #define NEPTUNE_CURSOR_SIZE	64
 
 /**
- * struct neptune_texture - The shape of a classic resource
- * @target: The renderer's texture target.
- * @format: The renderer's format; for 2D, an &enum virtio_gpu_formats.
- * @bind: The renderer's bind flags.
- * @width: Width.
- * @height: Height.
- * @depth: Depth.
- * @array_size: Number of layers.
- * @last_level: Last mipmap level.
- * @nr_samples: Samples per pixel.
- * @flags: ``VIRTIO_GPU_RESOURCE_FLAG_*``.
- */
-struct neptune_texture {
-	u32 target;
-	u32 format;
-	u32 bind;
-	u32 width;
-	u32 height;
-	u32 depth;
-	u32 array_size;
-	u32 last_level;
-	u32 nr_samples;
-	u32 flags;
-};
-
-/**
  * struct neptune_blob - The description of a blob resource
  * @size: Bytes.
  * @id: The context's object that the blob stands for.
@@ -126,9 +100,9 @@ void neptune_cmd_ctx_detach(struct neptune_request *req, u32 ctx_id, u32 resourc
 void neptune_cmd_submit(struct neptune_request *req, u32 ctx_id);
 
 void neptune_cmd_create_2d(struct neptune_request *req, u32 resource_id,
-			   const struct neptune_texture *texture);
+			   const struct drm_virtgpu_resource_create *texture);
 void neptune_cmd_create_3d(struct neptune_request *req, u32 resource_id,
-			   const struct neptune_texture *texture);
+			   const struct drm_virtgpu_resource_create *texture);
 void neptune_cmd_create_blob(struct neptune_request *req, u32 resource_id,
 			     const struct neptune_blob *blob);
 void neptune_cmd_attach_backing(struct neptune_request *req, u32 resource_id);
