@@ -287,7 +287,7 @@ static int neptune_transfer_2d(struct neptune_bo *bo, const struct neptune_trans
 {
 	const struct drm_virtgpu_3d_box *box = &transfer->box;
 	struct neptune_device *ndev = bo->res.ndev;
-	struct neptune_request *req;
+	struct neptune_rpc *rpc __free(neptune_rpc) = NULL;
 	struct drm_rect rect;
 	int ret;
 
@@ -298,16 +298,16 @@ static int neptune_transfer_2d(struct neptune_bo *bo, const struct neptune_trans
 	if (ret)
 		return ret;
 
-	req = neptune_request_alloc();
-	if (!req)
+	rpc = neptune_rpc_alloc(0);
+	if (!rpc)
 		return -ENOMEM;
 
-	req->lazy = true;
+	rpc->req.lazy = true;
 	drm_rect_init(&rect, box->x, box->y, box->w, box->h);
-	neptune_cmd_transfer_2d(req, bo->res.id, &rect, transfer->offset);
+	neptune_cmd_transfer_2d(&rpc->req, bo->res.id, &rect, transfer->offset);
 
 	guard(rwsem_read)(&ndev->reset_lock);
-	neptune_queue_send(ndev->control, req);
+	neptune_queue_start_rpc(ndev->control, rpc);
 
 	return 0;
 }

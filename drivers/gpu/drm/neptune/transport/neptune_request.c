@@ -10,31 +10,6 @@
 #include "compat/neptune_compat.h"
 #include "transport/neptune_request.h"
 
-/**
- * neptune_request_alloc() - Allocate a request that frees itself when it is done
- *
- * Return: The request, or NULL.
- */
-struct neptune_request *neptune_request_alloc(void)
-{
-	struct neptune_request *req;
-
-	req = kzalloc(sizeof(*req), GFP_KERNEL_ACCOUNT);
-	if (req)
-		req->done = neptune_request_free;
-
-	return req;
-}
-
-void neptune_request_free(struct neptune_request *req)
-{
-	if (!req)
-		return;
-
-	neptune_request_free_payload(req);
-	kfree(req);
-}
-
 /* Like vmalloc(), but in the largest runs of pages that can be had. */
 static void *neptune_vmalloc_runs(size_t size, gfp_t gfp)
 {

@@ -138,8 +138,6 @@ static inline bool neptune_request_has_bad_resource_id(const struct neptune_requ
 	return req->short_reply.hdr.type == cpu_to_le32(VIRTIO_GPU_RESP_ERR_INVALID_RESOURCE_ID);
 }
 
-struct neptune_request *neptune_request_alloc(void);
-void neptune_request_free(struct neptune_request *req);
 int neptune_request_alloc_payload(struct neptune_request *req, size_t size,
 				  const struct neptune_payload_limits *limits);
 int neptune_request_copy_payload(struct neptune_request *req, const void __user *data, size_t size,
