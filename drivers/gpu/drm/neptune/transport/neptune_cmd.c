@@ -20,6 +20,8 @@ static void neptune_cmd_expect(struct neptune_request *req, u32 type, void *repl
 static __always_inline void *__neptune_cmd_begin(struct neptune_request *req, size_t size,
 						 u32 type, u32 ctx_id)
 {
+	BUILD_BUG_ON(size > sizeof(req->cmd));
+
 	memset(&req->cmd, 0, size);
 	memset(&req->short_reply, 0, sizeof(req->short_reply));
 	req->cmd.hdr.type = cpu_to_le32(type);

@@ -75,34 +75,9 @@ struct neptune_request {
 
 	union {
 		struct virtio_gpu_ctrl_hdr hdr;
-		struct virtio_gpu_cmd_get_edid get_edid;
-		struct virtio_gpu_cmd_submit submit;
-		struct virtio_gpu_ctx_create ctx_create;
-		struct virtio_gpu_ctx_resource ctx_resource;
 		struct virtio_gpu_get_capset get_capset;
-		struct virtio_gpu_get_capset_info get_capset_info;
-		struct virtio_gpu_resource_assign_uuid assign_uuid;
-		struct virtio_gpu_resource_attach_backing attach_backing;
-		struct virtio_gpu_resource_create_2d create_2d;
-		struct virtio_gpu_resource_create_3d create_3d;
-		struct virtio_gpu_resource_create_blob create_blob;
-		struct virtio_gpu_resource_flush flush;
-		struct virtio_gpu_resource_map_blob map_blob;
-		struct virtio_gpu_resource_unmap_blob unmap_blob;
-		struct virtio_gpu_resource_unref unref;
-		struct virtio_gpu_set_scanout set_scanout;
-		struct virtio_gpu_set_scanout_blob set_scanout_blob;
-		struct virtio_gpu_transfer_host_3d transfer_3d;
-		struct virtio_gpu_transfer_to_host_2d transfer_2d;
-		struct virtio_neptune_get_crc get_crc;
-		struct virtio_neptune_create_image create_image;
-		struct virtio_neptune_get_layout get_layout;
-		struct virtio_neptune_present present;
-		struct virtio_neptune_set_gamma set_gamma;
-		struct virtio_neptune_set_overlay set_overlay;
-		struct virtio_neptune_set_scanout set_scanout_image;
-		struct virtio_neptune_update_cursor cursor;
 		struct virtio_neptune_wait wait;
+		struct virtio_neptune_set_overlay longest;
 	} cmd;
 
 	union {
