@@ -1,6 +1,7 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0-only
 # seconds: 150
+# ci: 7.3
 # virgl: 7.3
 # needs: qemu mesa
 #
@@ -19,6 +20,8 @@ if ! in_guest; then
 	screen=(--device gl --resolution "$SMALL_SCREEN")
 	status=0
 	run_in_guest "${screen[@]}" "${WHOLE_STACK[@]}" || status=1
+	[ -z "${NEPTUNE_CI:-}" ] || exit $status
+
 	with_switch drop-plane run_in_guest "${screen[@]}" "${WHOLE_STACK[@]}" || status=1
 	NEPTUNE_DRIVER=none run_in_guest "${screen[@]}" --qemu stable --mesa patched || status=1
 	exit $status
@@ -52,7 +55,7 @@ goes_wrong()
 		     <(awk '/shows another picture/ { print $2 }' $LOGS/report | sort | uniq -c | cut -c7-)
 }
 
-# As the manual says, and with nothing in the environment.
+# Through the dynamic linker's path, as the package does it, and with nothing in the environment.
 is_installable()
 {
 	mkdir -p /opt && cp -r /run/virgl /opt/neptune &&
