@@ -48,6 +48,21 @@ static void test_sleep(const char *request)
 	screen_expect(SCREEN_ORANGE);
 }
 
+/* A reset is what a sleep does to the device, and leaves the host's window less time. */
+static void test_still_picture(void)
+{
+	struct screen screen = screen_open();
+
+	screen_show(&screen, SCREEN_ORANGE);
+	for (int i = 0; i < 5; i++) {
+		neptune_reset();
+		screen_expect(SCREEN_ORANGE);
+		/* Several refreshes of that window. */
+		usleep(200000);
+		screen_expect(SCREEN_ORANGE);
+	}
+}
+
 static void assert_sleep_refused(const char *request, const char *advice)
 {
 	uint64_t resets = neptune_counter("resets");
@@ -150,6 +165,10 @@ int igt_main()
 	igt_describe("The same after hibernating to disk and booting again.");
 	neptune_subtest("disk")
 		test_sleep("sleep disk");
+
+	igt_describe("A picture that is not drawn again stays on the screen after a reset.");
+	neptune_subtest("still-picture")
+		test_still_picture();
 
 	igt_describe("S3 that would end a context is refused with advice, and disturbs nothing.");
 	neptune_subtest("mem-refused")

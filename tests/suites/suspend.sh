@@ -34,8 +34,8 @@ if ! in_guest; then
 	[[ $KERNEL != *6.12 ]] || plain_disk=disk
 	boot ref "mem-refused disk-refused after-refusal mem disk unknown-host ${plain_disk#disk}
 		late-context" || status=1
-	boot gl 'pause desktop_survives_suspend desktop_refuses_hibernation' --no-soft-reset \
-		--resolution $SMALL_SCREEN || status=1
+	boot gl 'still-picture pause desktop_survives_suspend desktop_refuses_hibernation' \
+		--no-soft-reset --resolution $SMALL_SCREEN || status=1
 	[ -z "${NEPTUNE_CI:-}" ] || exit $status
 
 	boot 2d 'mem disk' || status=1

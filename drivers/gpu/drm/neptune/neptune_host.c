@@ -80,6 +80,7 @@ static const struct neptune_trait_rule neptune_trait_rules[] = {
 	TRAIT(takes_aliases,	 .qemu = true, .extension = true),
 	TRAIT(fenced_flushes,	 .qemu = true, .extension = true),
 	TRAIT(resizes_scanout,	 .qemu = true, .extension = true),
+	TRAIT(blanks_late),
 	TRAIT(shows_linear_blobs),
 	TRAIT(dies_of_blob_scanout),
 };
@@ -206,6 +207,8 @@ int neptune_host_identify(struct neptune_device *ndev)
 	    neptune_capset_find(ndev, VIRTIO_GPU_CAPSET_VIRGL2))
 		ndev->host.has_virgl = DRM_NEPTUNE_SOURCE_ANNOUNCED;
 
+	if (qemu && !formats->version && ndev->host.has_3d)
+		ndev->host.blanks_late = DRM_NEPTUNE_SOURCE_RECOGNISED;
 	if (qemu && !formats->version && neptune_qemu_shows_linear(ndev))
 		ndev->host.shows_linear_blobs = DRM_NEPTUNE_SOURCE_RECOGNISED;
 

@@ -4,6 +4,7 @@
  * unbind all look the same to the host, which forgets everything.
  */
 
+#include <linux/delay.h>
 #include <linux/virtio.h>
 #include <linux/virtio_config.h>
 
@@ -22,6 +23,8 @@
 #include "neptune_reset.h"
 
 #define FENCE_DEADLINE	(2 * HZ)
+/* Three refreshes of an idle QEMU's window. */
+#define BLANKING_MS	90
 
 /**
  * struct neptune_fence_deadline - Fails all fences if going offline takes too long
@@ -70,6 +73,10 @@ static int neptune_device_go_online(struct neptune_device *ndev)
 	int ret;
 
 	lockdep_assert_held_write(&ndev->reset_lock);
+
+	/* Not at the first start, when the host is still unknown. */
+	if (ndev->host.blanks_late)
+		msleep(BLANKING_MS);
 
 	ret = neptune_queues_start(ndev);
 	if (ret)

@@ -96,6 +96,11 @@ struct neptune_traits {
 	/** @resizes_scanout: A scanout can change its size without being switched off. */
 	enum drm_neptune_source resizes_scanout;
 	/**
+	 * @blanks_late: After a reset it blanks its window at the next refresh, even if it
+	 * has a picture again by then. A stock QEMU's 3D device does so on SDL.
+	 */
+	enum drm_neptune_source blanks_late;
+	/**
 	 * @shows_linear_blobs: Without the extension, it shows a LINEAR blob. QEMU on
 	 * NVIDIA's EGL cannot, and shows black without an error.
 	 */
