@@ -214,27 +214,42 @@ static void test_answered_bytes(void)
 	}
 }
 
-static void test_room_interrupts(void)
+static void assert_room_interrupts(bool sent_later)
 {
 	struct drm_neptune_job job = nop_job(limits.max_command_size);
 	struct drm_virtgpu_execbuffer exec = { .command = job.command, .size = job.command_size };
 	struct client *client = client_alloc();
+	struct gate gate = gate_create();
+	struct job first = {};
 	uint64_t interrupts;
 
-	assert_ioctl(fd, DRM_IOCTL_VIRTGPU_EXECBUFFER, &exec, 0);
-	host_sync();
-	neptune_wait_counter("jobs", 0);
+	job_run(fd, &first);
+	if (sent_later) {
+		job_wait(&first, syncobj_from_fence(fd, gate.fence), 0);
+		job_submit(fd, &first);
+	}
 	host_do("stall");
 	for (uint64_t i = 0; i < limits.max_queued_bytes / job.command_size; i++)
-		assert_ioctl(fd, DRM_IOCTL_VIRTGPU_EXECBUFFER, &exec, 0);
+		igt_assert_eq(__submit_args(fd, &job, 1), 0);
 	client_fork(client)
 		assert_ioctl(fd, DRM_IOCTL_VIRTGPU_EXECBUFFER, &exec, 0);
 	client_wait_blocked(client);
 
 	interrupts = neptune_counter("interrupts");
+	gate_open(&gate);
 	host_do("resume");
 	client_finish(client);
 	igt_assert_lt_u64(interrupts, neptune_counter("interrupts"));
+}
+
+static void test_room_interrupts(void)
+{
+	assert_room_interrupts(false);
+}
+
+static void test_room_interrupts_later(void)
+{
+	assert_room_interrupts(true);
 }
 
 static void test_buffers(void)
@@ -396,6 +411,8 @@ int igt_main()
 		      "Jobs without a fence do not count once the host has answered them.");
 	limit_subtest("room-interrupts", test_room_interrupts,
 		      "A caller that waits for such jobs to make room is woken by their replies.");
+	limit_subtest("room-interrupts-later", test_room_interrupts_later,
+		      "The same if they go to the host only while it waits.");
 	limit_subtest("buffers", test_buffers, "Buffers of one file, exported ones included.");
 	limit_subtest("buffer-size", test_buffer_size, "Bytes in a buffer.");
 	limit_subtest("rings", test_rings, "Rings in a context.");

@@ -104,7 +104,8 @@ struct neptune_ring {
  * @last_serial: Numbers those items.
  * @num_jobs: Jobs accepted and not yet answered.
  * @num_bytes: Their command bytes.
- * @slots: The queue slots that they hold.
+ * @room_waiters: Tasks that wait for either to fall.
+ * @slots: The queue slots that those jobs hold.
  * @busy_ns: Time with work at the host, up to @busy_since.
  * @busy_since: When the current such time began.
  *
@@ -139,6 +140,7 @@ struct neptune_entity {
 	u64 last_serial;
 	unsigned int num_jobs;
 	size_t num_bytes;
+	unsigned int room_waiters;
 	struct neptune_slots slots;
 	u64 busy_ns;
 	ktime_t busy_since;

@@ -174,8 +174,9 @@ static __always_inline void neptune_sched_count_sent(struct neptune_sched *sched
 		list_add_tail(&job->link, &ring->running);
 		ring->last_sent = job->fence.seqno;
 	} else {
-		/* Once slots run short, the jobs behind this one depend on its reply. */
-		job->req.lazy = !neptune_budget_is_tight(q->slots, &sched->slots, &entity->slots);
+		/* Once slots or room run short, the jobs behind this one depend on its reply. */
+		job->req.lazy = !entity->room_waiters &&
+				!neptune_budget_is_tight(q->slots, &sched->slots, &entity->slots);
 		ring->progressed |= list_empty(&ring->running);
 	}
 
@@ -661,11 +662,21 @@ static bool neptune_sched_is_full(struct neptune_entity *entity, unsigned int nu
 /* Waits until a context has room for jobs, or is stopped. Returns 0 or -ERESTARTSYS. */
 int neptune_sched_wait_room(struct neptune_entity *entity, unsigned int num_jobs, size_t num_bytes)
 {
-	/* The room may be held by jobs whose replies raise no interrupt. */
+	struct neptune_sched *sched = entity->ndev->sched;
+	int ret;
+
+	/* The room may be held by jobs whose replies would raise no interrupt. */
+	scoped_guard(spinlock_irq, &sched->lock)
+		entity->room_waiters++;
 	neptune_queue_expedite(entity->ndev->control);
 
-	return wait_event_interruptible(entity->progress,
-					!neptune_sched_is_full(entity, num_jobs, num_bytes));
+	ret = wait_event_interruptible(entity->progress,
+				       !neptune_sched_is_full(entity, num_jobs, num_bytes));
+
+	scoped_guard(spinlock_irq, &sched->lock)
+		entity->room_waiters--;
+
+	return ret;
 }
 
 static bool neptune_sched_has_sent(struct neptune_entity *entity, u64 serial)
