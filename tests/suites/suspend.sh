@@ -34,7 +34,7 @@ if ! in_guest; then
 	[[ $KERNEL != *6.12 ]] || plain_disk=disk
 	boot ref "mem-refused disk-refused after-refusal mem disk unknown-host ${plain_disk#disk}
 		late-context" || status=1
-	boot gl 'still-picture pause desktop_survives_suspend desktop_refuses_hibernation' \
+	boot gl 'pause desktop_survives_suspend desktop_refuses_hibernation still-picture' \
 		--no-soft-reset --resolution $SMALL_SCREEN || status=1
 	[ -z "${NEPTUNE_CI:-}" ] || exit $status
 

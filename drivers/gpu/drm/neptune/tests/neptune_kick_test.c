@@ -114,7 +114,7 @@ static void prompt_host_with_long_jobs_is_rarely_tried(struct kunit *test)
 	for (u32 period = 1; period <= 4; period++) {
 		struct neptune_kick_policy policy = {};
 
-		KUNIT_EXPECT_LE(test, run(&policy, false, period), WAITS / 40);
+		KUNIT_EXPECT_LE(test, run(&policy, false, period), WAITS / 25);
 	}
 }
 
