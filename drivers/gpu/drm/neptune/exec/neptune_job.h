@@ -48,7 +48,8 @@ struct neptune_dep {
  * struct neptune_offer - Asks the host to do a job's waiting
  * @wait: The WAIT that goes ahead of the job. It holds a reference to that while it is queued.
  * @job: The job.
- * @work: Set up by whoever drops the unsent jobs of a killed process, and is held up by this.
+ * @work: Drops the unsent jobs of a killed process once the offer has ended. Cancellation
+ *	sets it up, and the scheduler queues it.
  */
 struct neptune_offer {
 	struct neptune_request wait;
